@@ -1,0 +1,1 @@
+const char ts_version[] = TOURSTOP_VERSION;

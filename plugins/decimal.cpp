@@ -1,0 +1,1 @@
+#include <fast_float/fast_float.h>

@@ -1,0 +1,38 @@
+pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
+find_program(PYTEST NAMES pytest-3 pytest REQUIRED)
+
+add_library(test-support STATIC)
+ts_add_folders(test-support support)
+target_link_libraries(test-support PUBLIC tourstop-monitor PkgConfig::cmocka
+                      $<TARGET_NAME_IF_EXISTS:tourstop-calculators>
+                      $<TARGET_NAME_IF_EXISTS:tourstop-client>
+                      $<TARGET_NAME_IF_EXISTS:example-models>)
+target_compile_definitions(test-support PUBLIC TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
+
+# Each test_NAME.c or test_NAME.py in a folder is the test FOLDER.NAME.
+function(ts_add_tests folder label)
+  file(GLOB files CONFIGURE_DEPENDS ${folder}/test_*.c ${folder}/test_*.py)
+  foreach(file ${files})
+    get_filename_component(stem ${file} NAME_WE)
+    string(REGEX REPLACE "^test_" "${folder}." name ${stem})
+    if(file MATCHES "[.]c$")
+      add_executable(${name} ${file})
+      target_link_libraries(${name} PRIVATE test-support)
+      set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+      add_test(NAME ${name} COMMAND ${name})
+    else()
+      add_test(NAME ${name} COMMAND ${PYTEST} -q -rs -p no:cacheprovider ${file})
+    endif()
+    set_tests_properties(${name} PROPERTIES
+      LABELS ${label} TIMEOUT 1800 SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in "
+      ENVIRONMENT "TOURSTOP_BUILD=${PROJECT_BINARY_DIR};TOURSTOP_SANITIZE=${TOURSTOP_SANITIZE}")
+  endforeach()
+endfunction()
+
+ts_add_tests(unit quick)
+ts_add_tests(cli quick)
+ts_add_tests(samplers samplers)
+ts_add_tests(statistical long)
+ts_add_tests(faults long)
+ts_add_tests(integration long)
+ts_add_subdirectories()
