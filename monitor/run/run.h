@@ -1,0 +1,55 @@
+/* One run on a libuv loop: steps its analysis in slices while there is work, and sleeps otherwise.
+   Once its source is idle and its figures are up to date, it wakes only if it has a time limit. */
+#ifndef TS_MONITOR_RUN_H
+#define TS_MONITOR_RUN_H
+
+#include <uv.h>
+
+#include "monitor/analysis/analysis.h"
+
+typedef struct ts_run ts_run;
+typedef struct ts_views ts_views;
+
+/* The callbacks come from the loop, never from within a call below, and may close the run. */
+typedef struct ts_run_options {
+    const char *name; /* copied */
+    /* These three must last until ts_run_close is called. */
+    const ts_settings *settings;
+    ts_source *source;
+    ts_views *views; /* gets the draws and every snapshot; may be NULL */
+    double elapsed;  /* seconds that a resumed run has already had */
+    /* Once, as soon as the status is not TS_RUNNING: the samplers should stop. May be NULL. */
+    void (*on_stop)(ts_run *run, void *context);
+    /* Once, after on_stop: ts_run_snapshot is final, and the source is needed no more. */
+    void (*on_finish)(ts_run *run, void *context);
+    /* Appends the owner's own warnings to each new snapshot, with ts_warn. May be NULL. */
+    void (*warnings)(json_t *warnings, void *context);
+    void *context;
+} ts_run_options;
+
+/* NULL without memory. The first step comes on the loop's next turn. */
+ts_run *ts_run_start(uv_loop_t *loop, const ts_run_options *options);
+/* Ends all callbacks and all use of the options at once, finished or not, and takes the run out of
+   the views if it is unfinished. The loop frees the last of the memory on its next turn. */
+void ts_run_close(ts_run *run);
+
+/* The source has changed: draws, an ending, a chain's state, a warning. Cheap; call it freely. */
+void ts_run_wake(ts_run *run);
+/* TS_STOPPED or TS_LIMIT. Like ts_run_fail, it does nothing to a finished run. */
+void ts_run_halt(ts_run *run, ts_status status);
+void ts_run_fail(ts_run *run, const ts_error *error);
+/* Adds a warning to every later snapshot, in place of any earlier one with this code. */
+void ts_run_warn(ts_run *run, const char *code, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+ts_status ts_run_status(const ts_run *run);
+bool ts_run_finished(const ts_run *run);
+/* Why the status is TS_BROKEN, or NULL. */
+const ts_error *ts_run_error(const ts_run *run);
+int ts_run_exit_status(const ts_run *run);
+double ts_run_elapsed(const ts_run *run);
+/* The latest snapshot, at no cost and never NULL. It is borrowed and never changes: json_incref
+   keeps it. */
+json_t *ts_run_snapshot(const ts_run *run);
+
+#endif
