@@ -1,5 +1,5 @@
 add_library(tourstop-core STATIC)
-ts_add_folders(tourstop-core . diagnostics goals tours)
+ts_add_folders(tourstop-core . diagnostics engine goals tours)
 target_include_directories(tourstop-core PRIVATE ${xxhash_INCLUDE_DIRS})
 target_link_libraries(tourstop-core PUBLIC m)
 ts_install_library(tourstop-core core)

@@ -1,0 +1,153 @@
+#include "core/tours/series.h"
+
+#include <float.h>
+#include <math.h>
+
+#include "core/special.h"
+
+double ts_sums_deviation(ts_tour_sums sums, const ts_tour_counts *counts, double mean) {
+    double outer = sums.squares + mean * mean * counts->length_squares;
+    return fabs(outer * (1 + 16 * DBL_EPSILON) - 2 * mean * sums.by_length);
+}
+
+double ts_sums_events(ts_tour_sums sums) {
+    return sums.sum > 0 ? sums.sum * sums.sum / sums.squares : 0; /* Cauchy and Schwarz */
+}
+
+/* Adds the square of the polynomial a + b m + c m^2. */
+static inline void add_square(double total[5], double a, double b, double c) {
+    total[0] += a * a;
+    total[1] += 2 * a * b;
+    total[2] += b * b + 2 * a * c;
+    total[3] += 2 * b * c;
+    total[4] += c * c;
+}
+
+void ts_series_add_tours(ts_series *series, size_t chain, const double *sums, const double *lengths,
+                         size_t count) {
+    ts_series all = *series;
+    ts_series_chain own = series->chains[chain];
+    for (size_t j = 0; j < count; j++) {
+        double y = sums[j], tau = lengths[j];
+        all.sums.sum += y;
+        all.sums.squares += y * y;
+        all.sums.by_length += y * tau;
+        add_square(all.fourth, y * y, 2 * y * tau, tau * tau);
+        double a = y * own.last, b = y * own.last_length + tau * own.last,
+               c = tau * own.last_length;
+        all.lagged[0] += a;
+        all.lagged[1] += b;
+        all.lagged[2] += c;
+        add_square(all.lagged_squares, a, b, c);
+        own.last = y;
+        own.last_length = tau;
+        own.sum += y;
+        own.length += tau;
+    }
+    own.tour_count += (double)count;
+    *series = all;
+    series->chains[chain] = own;
+}
+
+static double around_mean(const double *coefficients, size_t count, double mean) {
+    double value = 0;
+    while (count--) value = coefficients[count] - mean * value;
+    return value;
+}
+
+/* How many equal tours would carry the variance: few if the tails are heavy or the event rare. */
+static double effective_tours(const ts_series *series, const ts_tour_counts *counts, double mean) {
+    double squares = ts_sums_deviation(series->sums, counts, mean);
+    double tours = squares / around_mean(series->fourth, 5, mean) * squares;
+    return tours >= 1 ? fmin(tours, counts->finished) : 1;
+}
+
+ts_interval ts_series_regenerative(const ts_series *series, const ts_tour_counts *counts,
+                                   bool one_dependent, double alpha, bool sequential) {
+    double mean = series->sums.sum / counts->length, estimate = series->shift + mean;
+    if (counts->finished < 2 || !isfinite(mean)) return (ts_interval){estimate, NAN, NAN, NULL};
+    double variance = ts_sums_deviation(series->sums, counts, mean);
+    if (one_dependent) variance += 2 * fmax(0, around_mean(series->lagged, 3, mean));
+    /* Satterthwaite's degrees of freedom, halved because stopping favours a low variance. */
+    double degrees = effective_tours(series, counts, mean);
+    double critical = ts_student_critical(alpha, degrees);
+    if (sequential) critical = fmax(critical, ts_sequence_critical(alpha, counts->finished));
+    double half_width = critical * sqrt(variance) / counts->length;
+    return (ts_interval){estimate, estimate - half_width, estimate + half_width, NULL};
+}
+
+/* One end of a certified interval. Distances run from the estimate towards the range's edge. */
+typedef struct end_search {
+    const ts_series *series;
+    const ts_tour_counts *counts;
+    const ts_bets *bets;
+    double mean, direction, room; /* mean is shifted; room is the distance to the edge */
+} end_search;
+
+static bool accepts(const end_search *search, double distance) {
+    const ts_tour_counts *counts = search->counts;
+    double divisor = search->room - distance, end = search->mean + search->direction * distance;
+    double squares = ts_sums_deviation(search->series->sums, counts, end);
+    return ts_bets_accept(search->bets, (ts_gains){distance * counts->length / divisor,
+                                                   squares / divisor / divisor, counts->finished,
+                                                   counts->charged});
+}
+
+/* An accepted distance below `known`, or else NaN. Acceptance is not monotone in the distance, but
+   any accepted one is valid. */
+static double nearest_end(const end_search *search, double known, double span) {
+    double furthest = fmin(known, search->room - 1e-6 * span); /* beyond, the squares cancel */
+    if (!(furthest > 0)) return NAN;
+    double refused = 0, accepted = furthest;
+    if (known >= search->room - 1e-6 * span) {
+        accepted = furthest * 0x1p-40;
+        while (accepted < furthest && !accepts(search, accepted)) {
+            refused = accepted;
+            accepted = fmin(furthest, 1.5 * accepted);
+        }
+    }
+    if (!accepts(search, accepted)) return NAN;
+    while (accepted - refused > 1e-4 * accepted) {
+        double middle = (refused + accepted) / 2;
+        *(accepts(search, middle) ? &accepted : &refused) = middle;
+    }
+    return accepted;
+}
+
+void ts_series_certify(const ts_series *series, const ts_tour_counts *counts, double low,
+                       double high, const ts_bets bets[2], ts_interval *interval) {
+    double mean = series->sums.sum / counts->length, estimate = series->shift + mean;
+    interval->estimate = estimate;
+    if (!isfinite(mean)) return;
+    end_search down = {series, counts, &bets[0], mean, -1, estimate - low};
+    end_search up = {series, counts, &bets[1], mean, 1, high - estimate};
+    double below = nearest_end(&down, estimate - interval->lower, high - low);
+    double above = nearest_end(&up, interval->upper - estimate, high - low);
+    interval->lower = fmax(interval->lower, estimate - below);
+    interval->upper = fmin(interval->upper, estimate + above);
+}
+
+bool ts_series_is_correlated(const ts_series *series, const ts_tour_counts *counts) {
+    double mean = series->sums.sum / counts->length;
+    /* One rare tour among short neighbours makes the observed squares far too small, so they may
+       not fall below what independence would give. */
+    double expected = ts_sums_deviation(series->sums, counts, mean) / sqrt(counts->finished);
+    double spread = fmax(expected, sqrt(fabs(around_mean(series->lagged_squares, 5, mean))));
+    return spread > 0 && fabs(around_mean(series->lagged, 3, mean)) > 6 * spread;
+}
+
+bool ts_series_chains_differ(const ts_series *series, const ts_tour_counts *counts, size_t chains) {
+    double mean = series->sums.sum / counts->length, statistic = 0, compared = 0;
+    double variance = ts_sums_deviation(series->sums, counts, mean);
+    double carriers = effective_tours(series, counts, mean);
+    for (const ts_series_chain *own = series->chains; own < series->chains + chains; own++) {
+        double share = fmax(own->tour_count / counts->finished, own->length / counts->length);
+        if (share * carriers < 5) continue; /* too few for the chi-squared law */
+        double deviation = own->sum - mean * own->length;
+        statistic += deviation * deviation / (share * variance);
+        compared++;
+    }
+    if (compared < 2 || !isfinite(statistic)) return false;
+    double degrees = compared - (compared == (double)chains);
+    return statistic > degrees && ts_gamma_tail(degrees / 2, statistic / 2) < 1e-7;
+}
