@@ -1,14 +1,11 @@
 /* One run on a libuv loop: steps its analysis in slices while there is work, and sleeps otherwise.
-   Once its source is idle and its figures are up to date, it wakes only if it has a time limit. */
+   Once its source is idle and its figures are up to date, only a time limit or a view wakes it. */
 #ifndef TS_MONITOR_RUN_H
 #define TS_MONITOR_RUN_H
 
-#include <uv.h>
-
-#include "monitor/analysis/analysis.h"
+#include "monitor/views/views.h"
 
 typedef struct ts_run ts_run;
-typedef struct ts_views ts_views;
 
 /* The callbacks come from the loop, never from within a call below, and may close the run. */
 typedef struct ts_run_options {
@@ -30,8 +27,13 @@ typedef struct ts_run_options {
 /* NULL without memory. The first step comes on the loop's next turn. */
 ts_run *ts_run_start(uv_loop_t *loop, const ts_run_options *options);
 /* Ends all callbacks and all use of the options at once, finished or not, and takes the run out of
-   the views if it is unfinished. The loop frees the last of the memory on its next turn. */
+   the views. The loop frees the last of the memory on its next turn. */
 void ts_run_close(ts_run *run);
+
+/* The views get the final snapshot when on_finish returns or, if the run is held by then, at its
+   release. Till then it can be asked and warned, even after ts_run_close. */
+void ts_run_hold(ts_run *run);
+void ts_run_release(ts_run *run);
 
 /* The source has changed: draws, an ending, a chain's state, a warning. Cheap; call it freely. */
 void ts_run_wake(ts_run *run);
