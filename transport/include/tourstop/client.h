@@ -47,6 +47,9 @@ typedef struct ts_attach_options {
     const char *key;        /* for CURVE, our secret key's file; default: TOURSTOP_KEY */
     const char *server_key; /* and the monitor's public key's; default: TOURSTOP_SERVER_KEY */
     size_t buffer_bytes;    /* for draws that the monitor has not acknowledged; default 8 MiB */
+    /* With that buffer full, a push waits until this many seconds after the last acknowledgement,
+       and then draws are dropped. Default: TOURSTOP_PATIENCE, else 1. */
+    double patience;
 
     /* Gets each warning in place of standard error, only ever from within a call on this chain. */
     void (*warn)(void *context, const char *message);
