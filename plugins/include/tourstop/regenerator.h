@@ -10,7 +10,7 @@ extern "C" {
 
 typedef struct ts_regenerator_setup {
     const char *arguments; /* what follows "NAME:" in --regen */
-    ts_strings names;      /* of all the columns */
+    ts_strings names;      /* of all the columns; they last until `close` */
     size_t chains;
     bool thinned; /* the source says that steps are left out */
 } ts_regenerator_setup;
@@ -18,6 +18,9 @@ typedef struct ts_regenerator_setup {
 typedef struct ts_regenerator_plan {
     uint64_t learn; /* how many early draws of each chain it wants, which then count in no tour */
     bool needs_every_step; /* false for a rule that looks at one draw alone */
+    /* The early draws serve only as a check. Otherwise, if `learn` is above 0, no certificate of
+       the user's can describe the tours. */
+    bool constants_given;
 } ts_regenerator_plan;
 
 typedef struct ts_regenerator_verdict {

@@ -1,0 +1,60 @@
+/* The sampler has worked out each draw's chance itself. */
+#include <stdlib.h>
+
+#include "plugins/regenerators/early.h"
+#include "plugins/regenerators/regenerators.h"
+
+typedef struct column_rule {
+    size_t column;
+    ts_rule_item item;
+} column_rule;
+
+static int take(void *state, ts_strings names, const ts_rule_item *item, ts_error *error) {
+    column_rule *rule = state;
+    if (item->value || *rule->item.key) return ts_item_unknown(item, &ts_column_regenerator, error);
+    rule->item = *item;
+    return ts_item_column(item, names, &rule->column, error);
+}
+
+static int configure(void *state, const ts_regenerator_setup *setup, ts_regenerator_plan *plan,
+                     ts_error *error) {
+    const column_rule *rule = state;
+    *plan = (ts_regenerator_plan){.constants_given = true};
+    if (ts_rule_parse(&ts_column_regenerator, setup, take, state, error)) return error->code;
+    if (*rule->item.key) return 0;
+    return ts_fail_usage(error, "--regen column needs a name, as in column:regen__");
+}
+
+static int open_rule(const ts_regenerator_setup *setup, ts_regenerator_plan *plan, void **state,
+                     ts_error *error) {
+    return ts_rule_open(&ts_column_regenerator, sizeof(column_rule), configure, setup, plan, state,
+                        error);
+}
+
+static int settle(void *state, ts_regenerator_verdict *verdict, ts_error *error) {
+    (void)error;
+    const column_rule *rule = state;
+    *verdict = (ts_regenerator_verdict){.useful = true};
+    ts_describe(verdict, "column:%s", rule->item.key);
+    return 0;
+}
+
+static int find_chances(void *state, const double *previous, const ts_block *block, double *chances,
+                        ts_error *error) {
+    (void)previous;
+    const column_rule *rule = state;
+    for (size_t i = 0; i < block->rows; i++) {
+        chances[i] = block->values[i * block->stride + rule->column];
+        if (!(chances[i] >= 0 && chances[i] <= 1))
+            return ts_fail(error, "column '%s' holds %.15g, which is not a chance from 0 to 1",
+                           rule->item.key, chances[i]);
+    }
+    return 0;
+}
+
+const ts_regenerator ts_column_regenerator = {.name = "column",
+                                              .usage = "column:NAME",
+                                              .open = open_rule,
+                                              .settle = settle,
+                                              .chances = find_chances,
+                                              .close = free};
