@@ -17,6 +17,7 @@ typedef struct ts_view_options {
     bool json, csv, quiet;
     const char *log, *on_stop, *report;
     ts_web_setting web;
+    bool keep_page; /* no option: serve the page after the run, until Ctrl-C */
 } ts_view_options;
 
 ts_option_group ts_views_group(ts_view_options *options);
@@ -42,8 +43,11 @@ int ts_views_close(ts_views *views, ts_error *error);
 ts_run_view *ts_views_add(ts_views *views, void (*stop)(void *context), void *context);
 /* For ts_analysis_create. Its `draws` is NULL if nothing will plot. */
 ts_tap ts_run_view_tap(ts_run_view *view);
-/* The seconds until someone wants this run's running figures: 0 for now, INFINITY for never. Ask
-   again at least once a second, since a page may be opened. */
+/* Call it before the first step. If finished draws are to be plotted, it reads them once, and
+   releases none, to learn how the figures would have changed. */
+void ts_run_view_rehearse(ts_run_view *view, const ts_settings *settings, ts_source *source);
+/* The seconds until someone wants this run's running figures: 0 for now, INFINITY for never. The
+   log, sinks and plain lines take their turns among snapshots that come about once a second. */
 double ts_run_view_due(const ts_run_view *view);
 /* Takes a reference to a snapshot, clock fields included, which must not change afterwards. One
    whose status is not "running" is final: it is printed, starts --on-stop, and must come once,

@@ -1,0 +1,20 @@
+# Writes OUTPUT, a C string of FOLDER/index.html with its style sheet and scripts put in line.
+file(READ ${FOLDER}/index.html page)
+
+string(REGEX MATCHALL "<script src=\"[^\"]+\"></script>|<link rel=\"stylesheet\"[^>]+>" tags "${page}")
+foreach(tag ${tags})
+  string(REGEX MATCH "([^\"]+[.](js|css))\"" unused "${tag}")
+  set(path ${FOLDER}/${CMAKE_MATCH_1})
+  set(element script)
+  if(CMAKE_MATCH_2 STREQUAL "css")
+    set(element style)
+  elseif(CMAKE_MATCH_1 STREQUAL "chart.min.js")
+    set(path ${CHART_JS})
+  endif()
+  file(READ ${path} text)
+  string(REPLACE "${tag}" "<${element}>\n${text}\n</${element}>" page "${page}")
+endforeach()
+
+string(HEX "${page}" bytes)
+string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${bytes}")
+file(WRITE ${OUTPUT} "const char ts_page[] = \"${bytes}\";\n")
