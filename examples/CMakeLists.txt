@@ -3,3 +3,13 @@ add_library(example-models STATIC)
 ts_add_folders(example-models models)
 target_include_directories(example-models PUBLIC ${PROJECT_SOURCE_DIR}/transport/include)
 target_link_libraries(example-models PUBLIC m)
+
+# `tourstop demo` starts these.
+foreach(name hmo pump trap)
+  add_executable(example-${name} sampler.c)
+  target_compile_definitions(example-${name} PRIVATE MODEL=${name}_model)
+  target_link_libraries(example-${name} PRIVATE example-models tourstop::client)
+  set_target_properties(example-${name} PROPERTIES
+    OUTPUT_NAME ${name} INSTALL_RPATH "$ORIGIN/../../${CMAKE_INSTALL_LIBDIR}")
+  ts_install_helper_program(example-${name})
+endforeach()

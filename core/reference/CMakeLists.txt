@@ -1,0 +1,1 @@
+ts_add_folders(tourstop-core .)
