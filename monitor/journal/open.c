@@ -28,7 +28,7 @@ static void destroy(ts_journal *journal) {
 void ts_journal_close(ts_journal *journal) {
     if (!journal) return;
     ts_error ignored;
-    if (journal->kind != TS_JOURNAL_TEMPORARY) ts_journal_flush(journal, &ignored);
+    ts_journal_flush(journal, &ignored);
     destroy(journal);
 }
 

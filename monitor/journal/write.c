@@ -146,6 +146,7 @@ int ts_journal_end(ts_journal *journal, size_t chain, ts_chain_ending ending, ts
 
 int ts_journal_flush(ts_journal *journal, ts_error *error) {
     if (check_writable(journal, error)) return TS_FAILED;
+    if (journal->kind == TS_JOURNAL_TEMPORARY) return 0; /* it dies with the process anyway */
     return ts_log_flush(&journal->log, error) ? break_down(journal, error) : 0;
 }
 
