@@ -96,8 +96,10 @@ static void spell_as_stan(char *name, bool indices_from_one) {
     bool indexed = indices_from_one && digits && !strcmp(open + 1 + digits, "]");
     if (indexed) open[1 + digits] = '\0';
     for (char *c = name; *c; c++)
-        if (indexed && (c == open || (c > open && *c == ','))) *c = '.';
-        else if (strchr(".,;:#\" ", *c)) *c = '_';
+        if (indexed && (c == open || (c > open && *c == ',')))
+            *c = '.';
+        else if (strchr(".,;:#\" ", *c))
+            *c = '_';
 }
 
 static bool counts_from_one(ts_strings names) {
@@ -124,8 +126,10 @@ static void write_header(const exporter *job, FILE *stream) {
 
 static void write_row(FILE *stream, const double *values, size_t count) {
     for (size_t i = 0; i < count; i++) {
-        if (isfinite(values[i])) fprintf(stream, "%.17g", values[i]);
-        else fputs(isnan(values[i]) ? "NaN" : values[i] > 0 ? "Inf" : "-Inf", stream);
+        if (isfinite(values[i]))
+            fprintf(stream, "%.17g", values[i]);
+        else
+            fputs(isnan(values[i]) ? "NaN" : values[i] > 0 ? "Inf" : "-Inf", stream);
         putc(i + 1 < count ? ',' : '\n', stream);
     }
 }
@@ -247,10 +251,9 @@ const ts_command ts_command_export = {
         "starts with the columns .chain, .iteration and .draw, as R's posterior has them.\n"
         "It leaves out marked warm-up, takes the longest stretch of each chain that has no gap, "
         "and cuts all chains to the shortest, since posterior and ArviZ need that.",
-    .examples =
-        (const ts_example[]){
-            {"One table, for posterior or a spreadsheet", "tourstop export fit -o draws.csv"},
-            {"A file for each chain, for arviz.from_cmdstan",
-             "tourstop export fit -o 'draws-{chain}.csv'"},
-            {0}},
+    .examples = (const ts_example[]){{"One table, for posterior or a spreadsheet",
+                                      "tourstop export fit -o draws.csv"},
+                                     {"A file for each chain, for arviz.from_cmdstan",
+                                      "tourstop export fit -o 'draws-{chain}.csv'"},
+                                     {0}},
     .main = export_main};

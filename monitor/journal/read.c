@@ -163,7 +163,8 @@ static void name_chain(chain_list *list, size_t chain) {
     if (list->count > CHAINS_NAMED)
         snprintf(list->text, sizeof list->text, "chains %s and %zu more", list->numbers,
                  list->count - CHAINS_NAMED);
-    else snprintf(list->text, sizeof list->text, "chain%s %s", used ? "s" : "", list->numbers);
+    else
+        snprintf(list->text, sizeof list->text, "chain%s %s", used ? "s" : "", list->numbers);
 }
 
 static void warn_of_absence(const ts_journal *journal, json_t *warnings) {

@@ -50,8 +50,10 @@ static int record(ts_recorder *recorder, size_t chain, uint64_t first, const ts_
         bool waived = !strcmp(source->methods->progress(source, chain).state, "waived");
         return ts_journal_end(journal, chain, waived ? TS_CHAIN_WAIVED : TS_CHAIN_ENDED, error);
     }
-    case TS_SPAN_DIED: return ts_journal_end(journal, chain, TS_CHAIN_DIED, error);
-    default: return 0;
+    case TS_SPAN_DIED:
+        return ts_journal_end(journal, chain, TS_CHAIN_DIED, error);
+    default:
+        return 0;
     }
 }
 

@@ -31,19 +31,25 @@ bool ts_journal_admits(const ts_journal *journal, const ts_entry *entry, const c
     if (journal->decision || entry->chain >= TS_JOURNAL_MAX_CHAINS) return false;
     const ts_journal_chain *chain = ts_journal_chain_at(journal, entry->chain);
     switch (entry->kind) {
-    case TS_ENTRY_COLUMNS: return count_strings(entry, payload) && entry->first <= INT_MAX;
+    case TS_ENTRY_COLUMNS:
+        return count_strings(entry, payload) && entry->first <= INT_MAX;
     case TS_ENTRY_CHAINS:
         return journal->names.count && entry->first > journal->source.chains &&
                entry->first >= journal->seen && entry->first <= TS_JOURNAL_MAX_CHAINS;
-    case TS_ENTRY_MEMBER: return count_strings(entry, payload);
+    case TS_ENTRY_MEMBER:
+        return count_strings(entry, payload);
     case TS_ENTRY_DRAWS:
-    case TS_ENTRY_GAP: return journal->names.count && continues(chain, entry);
+    case TS_ENTRY_GAP:
+        return journal->names.count && continues(chain, entry);
     case TS_ENTRY_ENDING:
         if (chain->ending == TS_CHAIN_DIED) return entry->first == TS_CHAIN_WAIVED;
         return !chain->ending && entry->first && entry->first <= TS_CHAIN_WAIVED;
-    case TS_ENTRY_HALT: return entry->first == TS_HALT_LIMIT || entry->first == TS_HALT_STOPPED;
-    case TS_ENTRY_DECISION: return true;
-    default: return false;
+    case TS_ENTRY_HALT:
+        return entry->first == TS_HALT_LIMIT || entry->first == TS_HALT_STOPPED;
+    case TS_ENTRY_DECISION:
+        return true;
+    default:
+        return false;
     }
 }
 
@@ -153,14 +159,19 @@ static int apply_to_chain(ts_journal *journal, const ts_entry *entry, uint64_t o
 int ts_journal_apply(ts_journal *journal, const ts_entry *entry, uint64_t offset,
                      const char *payload, ts_error *error) {
     switch (entry->kind) {
-    case TS_ENTRY_RUN: return replace_strings(&journal->run, entry, payload, error);
-    case TS_ENTRY_COLUMNS: return apply_columns(journal, entry, payload, error);
-    case TS_ENTRY_CHAINS: return raise_chains(journal, entry->first, error);
+    case TS_ENTRY_RUN:
+        return replace_strings(&journal->run, entry, payload, error);
+    case TS_ENTRY_COLUMNS:
+        return apply_columns(journal, entry, payload, error);
+    case TS_ENTRY_CHAINS:
+        return raise_chains(journal, entry->first, error);
     case TS_ENTRY_HALT:
         journal->halted = entry->first == TS_HALT_LIMIT ? TS_LIMIT : TS_STOPPED;
         return 0;
-    case TS_ENTRY_DECISION: return 0;
-    default: return apply_to_chain(journal, entry, offset, payload, error);
+    case TS_ENTRY_DECISION:
+        return 0;
+    default:
+        return apply_to_chain(journal, entry, offset, payload, error);
     }
 }
 

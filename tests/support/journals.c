@@ -79,9 +79,12 @@ chain_tally check_chain(ts_source *source, size_t chain) {
         uint64_t first = 1 + tally.draws + tally.lost;
         ts_span span = read_span(source, chain, first);
         tally.last = span.kind;
-        if (span.kind == TS_SPAN_GAP) tally.lost += span.count;
-        else if (span.kind == TS_SPAN_DRAWS) tally.draws += span.count;
-        else return tally;
+        if (span.kind == TS_SPAN_GAP)
+            tally.lost += span.count;
+        else if (span.kind == TS_SPAN_DRAWS)
+            tally.draws += span.count;
+        else
+            return tally;
         for (size_t i = 0; span.kind == TS_SPAN_DRAWS && i < span.count * KNOWN_COLUMNS; i++)
             if (span.values[i] != known_value(chain, first + i / KNOWN_COLUMNS, i % KNOWN_COLUMNS))
                 fail_msg("chain %zu has a wrong value", chain);
