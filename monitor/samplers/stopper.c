@@ -1,0 +1,66 @@
+#include "monitor/samplers/stopper.h"
+
+#include <signal.h>
+
+static const double LONGEST_PAUSE = 1; /* seconds */
+
+static int next_signal(const ts_stopper *stopper) {
+    if (stopper->signal == SIGINT && stopper->sampler != TS_SAMPLER_MRBAYES) return SIGTERM;
+    if (stopper->signal) return SIGKILL;
+    if (stopper->sampler == TS_SAMPLER_MRBAYES) return SIGINT;
+    /* Python and R write out their buffers after SIGINT, but not after SIGTERM. */
+    bool buffers = stopper->sampler == TS_SAMPLER_OTHER && ts_family_interpreter(stopper->family);
+    return buffers ? SIGINT : SIGTERM;
+}
+
+/* A fatal signal can cut a write short, but a pause waits for its end. Nor can a paused process
+   start another that would miss the signal. */
+void ts_stopper_insist(ts_stopper *stopper) {
+    if (stopper->pausing) return;
+    int signal = next_signal(stopper);
+    if (stopper->signal && signal != stopper->signal)
+        ts_views_say(stopper->views, "the sampler has not stopped; sending %s",
+                     signal == SIGKILL ? "SIGKILL" : "SIGTERM");
+    stopper->signal = signal;
+    stopper->pausing = true;
+    stopper->since = uv_hrtime();
+    ts_family_refresh(stopper->family);
+    ts_family_signal(stopper->family, SIGSTOP);
+}
+
+static void deliver(ts_stopper *stopper) {
+    /* MrBayes asks "Do you really want to stop the run (y/n)?" */
+    if (stopper->sampler == TS_SAMPLER_MRBAYES && stopper->signal == SIGINT && stopper->children)
+        ts_children_answer(stopper->children, "y\n");
+    ts_family_signal(stopper->family, stopper->signal);
+    ts_family_signal(stopper->family, SIGCONT);
+    stopper->pausing = false;
+    stopper->since = uv_hrtime();
+}
+
+void ts_stopper_start(ts_stopper *stopper) {
+    if (stopper->active) return;
+    stopper->active = true;
+    stopper->since = uv_hrtime();
+    if (!stopper->asked) ts_stopper_insist(stopper);
+}
+
+/* MrBayes then runs the rest of its commands, such as sumt, for as long as they take. */
+static bool has_agreed(const ts_stopper *stopper) {
+    return stopper->sampler == TS_SAMPLER_MRBAYES && stopper->signal == SIGINT &&
+           stopper->children && ts_children_running(stopper->children) &&
+           ts_children_heard(stopper->children);
+}
+
+void ts_stopper_poll(ts_stopper *stopper) {
+    if (!stopper->active || !stopper->family->count) return;
+    double waited = (double)(uv_hrtime() - stopper->since) * 1e-9;
+    if (!stopper->pausing) {
+        if (waited >= stopper->grace && (stopper->impatient || !has_agreed(stopper)))
+            ts_stopper_insist(stopper);
+    } else if (ts_family_is_paused(stopper->family) || waited >= LONGEST_PAUSE) {
+        deliver(stopper);
+    } else {
+        ts_family_signal(stopper->family, SIGSTOP);
+    }
+}
