@@ -20,7 +20,7 @@ struct ts_run {
     json_t *notes; /* ts_run_warn's messages, by code */
     ts_rates rates;
     ts_error error;
-    ts_status status;
+    ts_status status, halt;
     int exit_status;
 
     uv_idle_t work;
@@ -39,9 +39,9 @@ static double now(void) {
     return (double)uv_hrtime() * 1e-9;
 }
 
-static void add_notes(const ts_run *run, json_t *snapshot) {
+static void add_notes(const ts_run *run, json_t *warnings) {
     const char *code;
-    json_t *message, *warnings = json_object_get(snapshot, "warnings");
+    json_t *message;
     json_object_foreach(run->notes, code, message) {
         ts_warn(warnings, code, "%s", json_string_value(message));
     }
@@ -50,9 +50,9 @@ static void add_notes(const ts_run *run, json_t *snapshot) {
 static bool take_snapshot(ts_run *run) {
     json_t *snapshot = ts_analysis_snapshot(run->analysis, run->name);
     if (!snapshot) return false;
-    add_notes(run, snapshot);
-    if (run->options.warnings)
-        run->options.warnings(json_object_get(snapshot, "warnings"), run->options.context);
+    json_t *warnings = json_object_get(snapshot, "warnings");
+    add_notes(run, warnings);
+    if (run->options.warnings) run->options.warnings(warnings, run->options.context);
     if (!run->finished) {
         /* To a view any other status means "final", and the last draws are still being read. */
         json_object_set_new(snapshot, "status", json_string("running"));
@@ -63,16 +63,21 @@ static bool take_snapshot(ts_run *run) {
     return true;
 }
 
-/* Puts the warnings that came after the end into a copy of the final snapshot. */
-static void amend_snapshot(ts_run *run) {
+/* Others may have the snapshot, so it is a copy that changes. */
+void ts_run_annotate(ts_run *run, const char *field, json_t *value) {
     json_t *copy = json_copy(run->snapshot);
-    if (json_object_set_new(copy, "warnings", json_copy(json_object_get(copy, "warnings")))) {
+    if (json_object_set_new(copy, field, value)) {
         json_decref(copy);
         return;
     }
-    add_notes(run, copy);
     json_decref(run->snapshot);
     run->snapshot = copy;
+}
+
+static void amend_warnings(ts_run *run) {
+    json_t *warnings = json_copy(json_object_get(run->snapshot, "warnings"));
+    add_notes(run, warnings);
+    ts_run_annotate(run, "warnings", warnings);
 }
 
 static void on_handle_closed(uv_handle_t *handle) {
@@ -221,7 +226,7 @@ void ts_run_release(ts_run *run) {
     if (--run->holds) return;
     if (run->finished && !run->published) {
         run->published = true;
-        if (json_object_size(run->notes)) amend_snapshot(run);
+        if (json_object_size(run->notes)) amend_warnings(run);
         if (run->view) ts_run_view_publish(run->view, run->snapshot);
     }
     if (!run->analysis) dispose(run);
@@ -241,6 +246,7 @@ void ts_run_wake(ts_run *run) {
 
 void ts_run_halt(ts_run *run, ts_status status) {
     if (!is_active(run)) return;
+    if (run->halt == TS_RUNNING) run->halt = status;
     ts_analysis_halt(run->analysis, status);
     ts_run_wake(run);
 }
@@ -264,6 +270,10 @@ void ts_run_warn(ts_run *run, const char *code, const char *format, ...) {
 
 ts_status ts_run_status(const ts_run *run) {
     return run->status;
+}
+
+ts_status ts_run_halted(const ts_run *run) {
+    return run->halt;
 }
 
 bool ts_run_finished(const ts_run *run) {

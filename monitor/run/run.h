@@ -44,7 +44,12 @@ void ts_run_fail(ts_run *run, const ts_error *error);
 void ts_run_warn(ts_run *run, const char *code, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
+/* Adds a field to the final snapshot of a held run, and takes the reference to `value`. */
+void ts_run_annotate(ts_run *run, const char *field, json_t *value);
+
 ts_status ts_run_status(const ts_run *run);
+/* What the first ts_run_halt asked for, be it the time limit's or a view's; or TS_RUNNING. */
+ts_status ts_run_halted(const ts_run *run);
 bool ts_run_finished(const ts_run *run);
 /* Why the status is TS_BROKEN, or NULL. */
 const ts_error *ts_run_error(const ts_run *run);

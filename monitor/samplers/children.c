@@ -11,18 +11,21 @@
 
 #include "monitor/samplers/spool.h"
 
-enum { STREAMS = 3, RELAY_MILLISECONDS = 100, SPARE_DESCRIPTORS = 256 };
+enum { STREAMS = 3, RELAY_MILLISECONDS = 100, RELAYS_PER_SEARCH = 10, SPARE_DESCRIPTORS = 256 };
 
 typedef struct child {
     uv_process_t process;
     ts_spool streams[STREAMS]; /* by descriptor */
     bool running;
+    bool lingering; /* it has exited, but what it started may not have */
+    char failure[64];
 } child;
 
 struct ts_children {
     ts_children_options options;
     uv_timer_t relay;
-    size_t count, running, open_handles;
+    size_t count, running, lingering, open_handles;
+    int relays_to_search;
     child each[];
 };
 
@@ -50,27 +53,50 @@ static void relay_rest(ts_children *children, child *one) {
     while (relay(children, one, false)) continue;
 }
 
+static bool has_survivors(const ts_family *family, const child *one) {
+    for (size_t i = 0; i < family->count; i++)
+        if (family->members[i].session == one->process.pid) return true;
+    return false;
+}
+
+static void report_exits(ts_children *children) {
+    const ts_children_options *options = &children->options;
+    ts_family_refresh(options->family);
+    children->relays_to_search = RELAYS_PER_SEARCH;
+    for (size_t i = 0; i < children->count; i++) {
+        child *one = &children->each[i];
+        if (!one->lingering || has_survivors(options->family, one)) continue;
+        one->lingering = false;
+        children->lingering--;
+        relay_rest(children, one);
+        options->on_exit(options->chains ? i + 1 : 0, *one->failure ? one->failure : NULL,
+                         options->context);
+    }
+}
+
 static void on_relay(uv_timer_t *timer) {
     ts_children *children = timer->data;
     bool more = false;
     for (size_t i = 0; i < children->count; i++)
         more |= relay(children, &children->each[i], children->count > 1);
     uv_timer_start(timer, on_relay, more ? 1 : RELAY_MILLISECONDS, 0);
+    if (children->lingering && --children->relays_to_search <= 0) report_exits(children);
 }
 
 static void on_child_exit(uv_process_t *process, int64_t status, int signal) {
     ts_children *children = process->data;
     child *one = (child *)process;
-    one->running = false;
-    children->running--;
-    relay_rest(children, one);
-    char failure[96];
     if (signal)
-        snprintf(failure, sizeof failure, "was ended by signal %d (%s)", signal, strsignal(signal));
-    else
-        snprintf(failure, sizeof failure, "exited with status %d", (int)status);
-    size_t chain = children->options.chains ? (size_t)(one - children->each) + 1 : 0;
-    children->options.on_exit(chain, signal || status ? failure : NULL, children->options.context);
+        snprintf(one->failure, sizeof one->failure, "was ended by signal %d (%s)", signal,
+                 strsignal(signal));
+    else if (status)
+        snprintf(one->failure, sizeof one->failure, "exited with status %d", (int)status);
+    one->running = false;
+    one->lingering = true;
+    children->running--;
+    children->lingering++;
+    children->relays_to_search = 0;
+    uv_timer_start(&children->relay, on_relay, 0, 0);
 }
 
 static bool is_ours(const char *variable) {
@@ -206,8 +232,8 @@ ts_children *ts_children_start(uv_loop_t *loop, const ts_children_options *optio
     return children;
 }
 
-size_t ts_children_running(const ts_children *children) {
-    return children->running;
+bool ts_children_settled(const ts_children *children) {
+    return !children->running && (!children->lingering || children->relays_to_search > 0);
 }
 
 void ts_children_answer(ts_children *children, const char *text) {

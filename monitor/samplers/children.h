@@ -18,7 +18,8 @@ typedef struct ts_children_options {
     bool answerable;     /* ts_children_answer may be needed */
     ts_views *views;     /* shows what they print */
     ts_family *family;   /* they are added to it */
-    /* `chain` counts from 1, and is 0 if `chains` is. `failure` is NULL after a status of 0, or
+    /* A copy has exited, and so has all that it started in its session.
+       `chain` counts from 1, and is 0 if `chains` is. `failure` is NULL after a status of 0, or
        else such as "exited with status 3". */
     void (*on_exit)(size_t chain, const char *failure, void *context);
     void *context;
@@ -27,7 +28,8 @@ typedef struct ts_children_options {
 /* On failure none is left running. */
 ts_children *ts_children_start(uv_loop_t *loop, const ts_children_options *options,
                                ts_error *error);
-size_t ts_children_running(const ts_children *children);
+/* Whether all have exited, and on_exit has come for those that left nothing running. */
+bool ts_children_settled(const ts_children *children);
 /* Puts `text` on their standard input, which until now has been at its end. */
 void ts_children_answer(ts_children *children, const char *text);
 /* Whether all that are running have read the answer. */

@@ -48,7 +48,7 @@ void ts_stopper_start(ts_stopper *stopper) {
 /* MrBayes then runs the rest of its commands, such as sumt, for as long as they take. */
 static bool has_agreed(const ts_stopper *stopper) {
     return stopper->sampler == TS_SAMPLER_MRBAYES && stopper->signal == SIGINT &&
-           stopper->children && ts_children_running(stopper->children) &&
+           stopper->children && !ts_children_settled(stopper->children) &&
            ts_children_heard(stopper->children);
 }
 
