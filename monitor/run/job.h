@@ -30,6 +30,11 @@ typedef struct ts_job_options {
 ts_option_group ts_job_group(ts_job_options *options);
 /* --stop-command and --grace, and --pid for samplers that are not our children. */
 ts_option_group ts_stopping_group(ts_job_options *options, bool with_pids);
+int ts_set_chains(void *field, const char *text, ts_error *error); /* uint64_t */
+/* Moves the call's operands, of which there must be some, to `patterns`. */
+int ts_job_take_files(ts_job_options *options, ts_call *call, ts_error *error);
+/* Puts these settings beneath the user's. */
+int ts_job_set_defaults(ts_job_options *options, ts_strings defaults, ts_error *error);
 void ts_job_options_free(ts_job_options *options);
 
 /* Each does a whole command's work, and returns as a command's main does. */

@@ -2,6 +2,8 @@
 
 #include "monitor/run/job.h"
 
+enum { MOST_COPIES = 4096 };
+
 #define FIELD(name) offsetof(ts_job_options, name)
 
 static int set_pid(void *field, const char *text, ts_error *error) {
@@ -34,6 +36,29 @@ ts_option_group ts_job_group(ts_job_options *options) {
 
 ts_option_group ts_stopping_group(ts_job_options *options, bool with_pids) {
     return (ts_option_group){"Stopping", with_pids ? STOPPING : STOPPING + 1, options};
+}
+
+int ts_set_chains(void *field, const char *text, ts_error *error) {
+    if (ts_set_count(field, text, error)) return error->code;
+    if (*(uint64_t *)field <= MOST_COPIES) return 0;
+    return ts_fail_usage(error, "one run starts at most %d processes; for more, use 'serve'",
+                         MOST_COPIES);
+}
+
+int ts_job_take_files(ts_job_options *options, ts_call *call, ts_error *error) {
+    options->patterns = call->arguments.operands;
+    call->arguments.operands = (ts_list){0};
+    return options->patterns.count ? 0 : ts_fail_usage(error, "name at least one file");
+}
+
+int ts_job_set_defaults(ts_job_options *options, ts_strings defaults, ts_error *error) {
+    ts_settings merged = {0};
+    int result = ts_settings_apply(&merged, defaults, error);
+    if (!result)
+        result = ts_settings_apply(&merged, ts_list_strings(&options->settings.spelled), error);
+    ts_settings_free(&options->settings);
+    options->settings = merged;
+    return result;
 }
 
 void ts_job_options_free(ts_job_options *options) {

@@ -10,15 +10,13 @@ static bool is_replayed(const char *option) {
 }
 
 static int adopt_options(ts_job_options *options, ts_journal_run recorded, ts_error *error) {
-    ts_settings merged = {0};
+    ts_list defaults = {0};
     int result = 0;
     for (size_t i = 0; !result && i < recorded.options.count; i++)
         if (is_replayed(recorded.options.items[i]))
-            result = ts_settings_apply(&merged, (ts_strings){&recorded.options.items[i], 1}, error);
-    if (!result)
-        result = ts_settings_apply(&merged, ts_list_strings(&options->settings.spelled), error);
-    ts_settings_free(&options->settings);
-    options->settings = merged;
+            result = ts_list_add(&defaults, recorded.options.items[i], error);
+    if (!result) result = ts_job_set_defaults(options, ts_list_strings(&defaults), error);
+    ts_list_free(&defaults);
     if (!options->name && *recorded.name) options->name = recorded.name;
     return result;
 }
