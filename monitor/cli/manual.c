@@ -1,16 +1,22 @@
 #include "monitor/cli/manual.h"
 
+#include <ctype.h>
+
 /* Prints `text` and then `after`, with nothing in the text that roff would obey. */
-static void roff(const char *text, const char *after) {
+static void roff_lines(const char *text, const char *newline, const char *after) {
     fputs("\\&", stdout);
     for (; *text; text++) switch (*text) {
         case '\\': fputs("\\e", stdout); break;
         case '-': fputs("\\-", stdout); break;
         case '\'': fputs("\\(aq", stdout); break;
-        case '\n': fputs("\n.sp\n\\&", stdout); break;
+        case '\n': printf("%s\\&", newline); break;
         default: putchar(*text);
         }
     fputs(after, stdout);
+}
+
+static void roff(const char *text, const char *after) {
+    roff_lines(text, "\n.sp\n", after);
 }
 
 static void print_option(const ts_option *option) {
@@ -23,7 +29,9 @@ static void print_option(const ts_option *option) {
 }
 
 void ts_manual_print(const ts_command *command, const ts_option_group *groups, size_t group_count) {
-    printf(".SH \"TOURSTOP %s\"\n\\fBtourstop %s\\fR ", command->name, command->name);
+    fputs(".SH \"TOURSTOP ", stdout);
+    for (const char *letter = command->name; *letter; letter++) putchar(toupper(*letter));
+    printf("\"\n\\fBtourstop %s\\fR ", command->name);
     roff(command->usage, "\n.PP\n");
     roff(command->description ? command->description : command->summary, "\n");
     for (size_t g = 0; g < group_count; g++) {
@@ -35,8 +43,8 @@ void ts_manual_print(const ts_command *command, const ts_option_group *groups, s
     puts(".SS Examples");
     for (const ts_example *example = command->examples; example->purpose; example++) {
         puts(".TP 4");
-        roff(example->purpose, ":\n\\fB");
-        roff(example->line, "\\fR\n");
+        roff(example->purpose, ":\n.nf\n\\fB");
+        roff_lines(example->line, "\n", "\\fR\n.fi\n");
     }
 }
 

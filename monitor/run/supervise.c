@@ -7,7 +7,7 @@ enum { TICK_MILLISECONDS = 1000, STOPPING_MILLISECONDS = 40, PAUSING_MILLISECOND
 
 /* In seconds. Three hurried waits fit into the 10 that the hastiest schedulers allow. */
 static const double USUAL_GRACE = 10, HURRIED_GRACE = 3;
-static const double ECHO = 0.25; /* `timeout` and its like send one signal twice */
+static const double REPEAT = 0.25; /* `timeout` and its like send one signal twice */
 static const double PATIENCE = 2;
 
 static void on_tick(uv_timer_t *tick);
@@ -108,7 +108,7 @@ static void on_signal(uv_signal_t *handle, int signal) {
     double now = ts_job_now();
     if (!job->interrupted)
         interrupt(job, signal);
-    else if (now - job->interrupted > ECHO)
+    else if (now - job->interrupted > REPEAT)
         insist(job);
     job->interrupted = now;
     ts_job_nudge(job);
