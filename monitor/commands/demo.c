@@ -1,5 +1,6 @@
 #include <limits.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "monitor/commands/command.h"
 #include "monitor/run/job.h"
@@ -29,7 +30,7 @@ static const demo DEMOS[] = {
      "Once in 2,000 tours this chain sticks at 1 for some 200 steps. A short run sees no such tour, "
      "and the usual error bars close around 0.091. The certified interval waits for them, and "
      "holds the true mean, 0.1666.",
-     "--tail=1.01,0.005",
+     "--tail=1.0051,0.005",
      {"--until=mean(x)+-0.02", "--range=x=0,1"}},
 };
 
@@ -76,11 +77,11 @@ static int start(ts_job_options *options, const ts_arguments *arguments, ts_erro
 }
 
 static int demo_main(ts_call *call, ts_error *error) {
-    ts_job_options options = {.disposable = true};
+    ts_job_options options = {.disposable = true, .views.keep_page = isatty(STDIN_FILENO)};
     ts_option_group groups[] = {{"The sampler", OPTIONS, &options},
                                 ts_settings_group(&options.settings),
                                 ts_job_group(&options),
-                                ts_views_group(&options.views)};
+                                ts_views_group(&options.views), ts_plugin_group()};
     int result = ts_command_parse(call, groups, sizeof groups / sizeof *groups, error);
     if (!result) result = start(&options, &call->arguments, error);
     ts_job_options_free(&options);
@@ -101,7 +102,8 @@ const ts_command ts_command_demo = {
     .examples = (const ts_example[]){{"A certified answer on real data", "tourstop demo"},
                                      {"Another goal, with four chains, in a browser",
                                       "tourstop demo pump --chains 4 --web \\\n"
-                                      "      --until 'interval(beta, 0.95) +- 0.005'"},
+                                      "      --until 'interval(beta, 0.95) +- 0.01'"},
+{"Other random numbers", "tourstop demo hmo -- --seed 7"},
                                      {0}},
     .main = demo_main,
 };

@@ -5,6 +5,7 @@
 
 #include "monitor/commands/command.h"
 #include "monitor/run/job.h"
+#include "monitor/samplers/stan_chains.h"
 
 typedef struct run_options {
     ts_job_options job;
@@ -70,6 +71,12 @@ static int name_outputs(run_options *options, ts_error *error) {
     return 0;
 }
 
+static int advise(ts_job_options *job, const ts_call *call, ts_error *error) {
+    if (job->chains || call->arguments.before_dashes || !job->settings.goals.count) return 0;
+    ts_strings before_dashes = {call->words.items, call->words.count - job->command.count - 1};
+    return ts_stan_chains_advise(before_dashes, job->command, &job->advice, error);
+}
+
 static int start(run_options *options, ts_error *error) {
     ts_job_options *job = &options->job;
     if (options->from_stdout && name_outputs(options, error)) return error->code;
@@ -88,10 +95,11 @@ static int run_main(ts_call *call, ts_error *error) {
                                 ts_file_options_group(&job->files, true),
                                 ts_limits_group(&job->limits),
  ts_job_group(job),
-                                ts_views_group(&job->views)};
+                                ts_views_group(&job->views), ts_plugin_group()};
     int result = ts_command_parse(call, groups, sizeof groups / sizeof *groups, error);
     job->command = ts_list_strings(&call->arguments.operands);
     if (!result) result = check(&options, &call->arguments, error);
+    if (!result) result = advise(job, call, error);
     if (!result) result = start(&options, error);
     ts_list_free(&options.follow);
     ts_job_options_free(job);

@@ -1,5 +1,5 @@
-add_executable(tourstop ../main.c)
-target_link_libraries(tourstop PRIVATE tourstop-monitor $<TARGET_NAME_IF_EXISTS:tourstop-views>)
+add_executable(tourstop EXCLUDE_FROM_ALL ../main.c)
+target_link_libraries(tourstop PRIVATE tourstop-monitor)
 # The one C++ source needs no C++ runtime.
 set_target_properties(tourstop PROPERTIES LINKER_LANGUAGE C)
 target_link_options(tourstop PRIVATE LINKER:--as-needed)

@@ -17,8 +17,6 @@ const char *ts_job_name(const ts_job *job) {
 }
 
 int ts_job_open(ts_job *job, ts_job_options *options, ts_views_mode mode, ts_error *error) {
-    for (size_t i = 0; i < options->plugins.count; i++)
-        if (ts_registry_load(options->plugins.items[i], error)) return error->code;
     options->files.readers = ts_registry_readers();
     if (ts_settings_check(&options->settings, error)) return error->code;
     if (options->record && ts_journal_prepare(options->record, error)) return error->code;

@@ -2,6 +2,7 @@
 #ifndef TS_MONITOR_JOB_H
 #define TS_MONITOR_JOB_H
 
+#include "monitor/analysis/plugin_option.h"
 #include "monitor/cli/command.h"
 #include "monitor/daemon/server.h"
 #include "monitor/files/files.h"
@@ -13,20 +14,20 @@ typedef struct ts_job_options {
     ts_view_options views;
     ts_file_options files;
     ts_limits limits;
-    ts_list plugins;
     const char *name, *record;
 
     ts_strings command; /* the sampler to start, if any */
     uint64_t chains;
     ts_list patterns; /* the files to read */
     ts_list outputs;  /* each copy's file for its standard output */
+    ts_list advice;   /* about chains that will not run side by side */
     ts_list pids;
     const char *stop_command;
     double grace;
     bool disposable; /* the sampler's draws are of no use without the monitor */
 } ts_job_options;
 
-/* --name, --record and --plugin. */
+/* --name and --record. */
 ts_option_group ts_job_group(ts_job_options *options);
 /* --stop-command and --grace, and --pid for samplers that are not our children. */
 ts_option_group ts_stopping_group(ts_job_options *options, bool with_pids);

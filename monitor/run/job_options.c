@@ -16,8 +16,6 @@ static int set_pid(void *field, const char *text, ts_error *error) {
 static const ts_option JOB[] = {
     {"name", "NAME", "what to call the run", ts_set_text, FIELD(name)},
     {"record", "DIR", "keep the draws and options in a new recording", ts_set_text, FIELD(record)},
-    {"plugin", "FILE", "load readers, regenerators or sinks from a shared object; repeatable",
-     ts_set_list, FIELD(plugins)},
     {0}};
 
 static const ts_option STOPPING[] = {
@@ -63,7 +61,7 @@ int ts_job_set_defaults(ts_job_options *options, ts_strings defaults, ts_error *
 
 void ts_job_options_free(ts_job_options *options) {
     ts_settings_free(&options->settings);
-    ts_list_free(&options->plugins);
+    ts_list_free(&options->advice);
     ts_list_free(&options->patterns);
     ts_list_free(&options->outputs);
     ts_list_free(&options->pids);

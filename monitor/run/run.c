@@ -201,6 +201,7 @@ ts_run *ts_run_start(uv_loop_t *loop, const ts_run_options *options) {
         ts_run_close(run);
         return NULL;
     }
+    if (run->view) ts_run_view_rehearse(run->view, options->settings, options->source);
     double max_time = options->settings->max_time;
     if (max_time > 0) {
         double seconds = fmin(fmax(max_time - options->elapsed, 0), 1e12);
