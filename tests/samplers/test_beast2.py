@@ -33,7 +33,8 @@ def test_stop_resume_and_stop():
 
     first = snapshot("run", "--until", "ess>=100", *follow, 1, "sim.xml", status=0)
     assert any("topology" in warning["message"] for warning in first["warnings"])
-    before = Path("run.log").read_text()
+    # BEAST itself redraws a last row that its tree file lacks.
+    before = "".join(Path("run.log").read_text().splitlines(keepends=True)[:-1])
     count = len(logged_states())
     check_tools(beast)
 
