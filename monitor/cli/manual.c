@@ -6,11 +6,20 @@
 static void roff_lines(const char *text, const char *newline, const char *after) {
     fputs("\\&", stdout);
     for (; *text; text++) switch (*text) {
-        case '\\': fputs("\\e", stdout); break;
-        case '-': fputs("\\-", stdout); break;
-        case '\'': fputs("\\(aq", stdout); break;
-        case '\n': printf("%s\\&", newline); break;
-        default: putchar(*text);
+        case '\\':
+            fputs("\\e", stdout);
+            break;
+        case '-':
+            fputs("\\-", stdout);
+            break;
+        case '\'':
+            fputs("\\(aq", stdout);
+            break;
+        case '\n':
+            printf("%s\\&", newline);
+            break;
+        default:
+            putchar(*text);
         }
     fputs(after, stdout);
 }

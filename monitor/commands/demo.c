@@ -27,17 +27,17 @@ static const demo DEMOS[] = {
      "--drift=lambda=0.611,K=3.05,eps=0.287,v_outside=4.0976",
      {"--until=quantile(beta,0.5)+-0.02"}},
     {"trap",
-     "Once in 2,000 tours this chain sticks at 1 for some 200 steps. A short run sees no such tour, "
+     "Once in 2,000 tours this chain sticks at 1 for some 200 steps. A short run sees no such "
+     "tour, "
      "and the usual error bars close around 0.091. The certified interval waits for them, and "
      "holds the true mean, 0.1666.",
      "--tail=1.0051,0.005",
      {"--until=mean(x)+-0.02", "--range=x=0,1"}},
 };
 
-static const ts_option OPTIONS[] = {
-    {"chains", "N", "start N copies of the sampler", ts_set_chains,
-     offsetof(ts_job_options, chains)},
-    {0}};
+static const ts_option OPTIONS[] = {{"chains", "N", "start N copies of the sampler", ts_set_chains,
+                                     offsetof(ts_job_options, chains)},
+                                    {0}};
 
 static const demo *find_demo(const char *name) {
     for (size_t i = 0; i < sizeof DEMOS / sizeof *DEMOS; i++)
@@ -81,7 +81,8 @@ static int demo_main(ts_call *call, ts_error *error) {
     ts_option_group groups[] = {{"The sampler", OPTIONS, &options},
                                 ts_settings_group(&options.settings),
                                 ts_job_group(&options),
-                                ts_views_group(&options.views), ts_plugin_group()};
+                                ts_views_group(&options.views),
+                                ts_plugin_group()};
     int result = ts_command_parse(call, groups, sizeof groups / sizeof *groups, error);
     if (!result) result = start(&options, &call->arguments, error);
     ts_job_options_free(&options);
@@ -103,7 +104,7 @@ const ts_command ts_command_demo = {
                                      {"Another goal, with four chains, in a browser",
                                       "tourstop demo pump --chains 4 --web \\\n"
                                       "      --until 'interval(beta, 0.95) +- 0.01'"},
-{"Other random numbers", "tourstop demo hmo -- --seed 7"},
+                                     {"Other random numbers", "tourstop demo hmo -- --seed 7"},
                                      {0}},
     .main = demo_main,
 };

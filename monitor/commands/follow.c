@@ -3,10 +3,12 @@
 
 static int follow_main(ts_call *call, ts_error *error) {
     ts_job_options options = {0};
-    ts_option_group groups[] = {
-        ts_settings_group(&options.settings), ts_stopping_group(&options, true),
-        ts_file_options_group(&options.files, true), ts_job_group(&options),
-        ts_views_group(&options.views), ts_plugin_group()};
+    ts_option_group groups[] = {ts_settings_group(&options.settings),
+                                ts_stopping_group(&options, true),
+                                ts_file_options_group(&options.files, true),
+                                ts_job_group(&options),
+                                ts_views_group(&options.views),
+                                ts_plugin_group()};
     int result = ts_command_parse(call, groups, sizeof groups / sizeof *groups, error);
     if (!result) result = ts_job_take_files(&options, call, error);
     if (!result) result = ts_job_follow(&options, error);

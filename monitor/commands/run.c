@@ -15,7 +15,8 @@ typedef struct run_options {
 } run_options;
 
 static const ts_option OPTIONS[] = {
-    {"chains", "N", "start N copies, with {chain} in their arguments and TOURSTOP_CHAIN from 1 to N",
+    {"chains", "N",
+     "start N copies, with {chain} in their arguments and TOURSTOP_CHAIN from 1 to N",
      ts_set_chains, offsetof(run_options, job.chains)},
     {"follow", "GLOB", "read the draws from the files that the command writes; repeatable",
      ts_set_list, offsetof(run_options, follow)},
@@ -58,7 +59,8 @@ static int name_outputs(run_options *options, ts_error *error) {
     char moment[32], usual[96];
     strftime(moment, sizeof moment, "%Y%m%d-%H%M%S", localtime(&(time_t){time(NULL)}));
     snprintf(usual, sizeof usual, "draws-%s-%d-" TS_CHAIN_MARK ".csv", moment, getpid());
-    if (add_for_chains(&job->outputs, options->output ? options->output : usual, job->chains, error))
+    if (add_for_chains(&job->outputs, options->output ? options->output : usual, job->chains,
+                       error))
         return error->code;
     for (size_t i = 0; i < job->outputs.count; i++) {
         const char *path = job->outputs.items[i];
@@ -89,13 +91,11 @@ static int start(run_options *options, ts_error *error) {
 static int run_main(ts_call *call, ts_error *error) {
     run_options options = {0};
     ts_job_options *job = &options.job;
-    ts_option_group groups[] = {{"The sampler", OPTIONS, &options},
-                                ts_settings_group(&job->settings),
-                                ts_stopping_group(job, false),
-                                ts_file_options_group(&job->files, true),
-                                ts_limits_group(&job->limits),
- ts_job_group(job),
-                                ts_views_group(&job->views), ts_plugin_group()};
+    ts_option_group groups[] = {
+        {"The sampler", OPTIONS, &options}, ts_settings_group(&job->settings),
+        ts_stopping_group(job, false),      ts_file_options_group(&job->files, true),
+        ts_limits_group(&job->limits),      ts_job_group(job),
+        ts_views_group(&job->views),        ts_plugin_group()};
     int result = ts_command_parse(call, groups, sizeof groups / sizeof *groups, error);
     job->command = ts_list_strings(&call->arguments.operands);
     if (!result) result = check(&options, &call->arguments, error);

@@ -75,8 +75,8 @@ struct ts_job {
     ts_family family, commanded; /* the samplers; --stop-command */
     ts_children *children, *stop_command;
     ts_stopper stopper;
-    bool adopted;  /* there are --pid processes that were alive at the last look */
-    bool sparing;  /* the user wants the monitor to go, and the samplers to stay */
+    bool adopted; /* there are --pid processes that were alive at the last look */
+    bool sparing; /* the user wants the monitor to go, and the samplers to stay */
     bool timed_out, said_waiting;
     size_t crashes;
     char crash[256]; /* the first */

@@ -48,7 +48,8 @@ int ts_job_summary(ts_job_options *options, ts_error *error) {
     for (size_t i = 0; i < paths->count; i++) {
         if (!ts_journal_exists(paths->items[i])) continue;
         if (paths->count == 1) return replay(options, error);
-        return ts_fail_usage(error, "%s is a recording, which must be given alone", paths->items[i]);
+        return ts_fail_usage(error, "%s is a recording, which must be given alone",
+                             paths->items[i]);
     }
     ts_job job = {0};
     if (ts_job_open(&job, options, TS_VIEWS_FINISHED, error)) return error->code;

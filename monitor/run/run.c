@@ -168,7 +168,8 @@ static void on_tick(uv_timer_t *tick) {
         if (run->surveying) uv_idle_start(&run->work, on_work);
     }
     if (!outdated && !run->has_input && isinf(due)) return;
-    uv_timer_start(tick, on_tick, (uint64_t)(1e3 * fmin(fmax(due, SHORTEST_TICK), LONGEST_TICK)), 0);
+    uv_timer_start(tick, on_tick, (uint64_t)(1e3 * fmin(fmax(due, SHORTEST_TICK), LONGEST_TICK)),
+                   0);
 }
 
 static void on_limit(uv_timer_t *limit) {

@@ -32,7 +32,8 @@ int ts_output_files_add(ts_output_files *files, const char *path, ts_error *erro
     file.size = (size_t)file.status.st_size;
     file.bytes = mmap(NULL, file.size, PROT_READ, MAP_SHARED, descriptor, 0);
     close(descriptor);
-    if (file.bytes == MAP_FAILED) return ts_fail(error, "cannot read %s: %s", path, strerror(errno));
+    if (file.bytes == MAP_FAILED)
+        return ts_fail(error, "cannot read %s: %s", path, strerror(errno));
     const char *newline = memrchr(file.bytes, '\n', file.size);
     file.whole = newline ? (size_t)(newline - file.bytes) + 1 : 0;
     file.path = strdup(path);

@@ -58,7 +58,8 @@ static bool is_stan_row(const char *line) {
 static const char *stan_setting(const ts_output_file *file, const char *name) {
     char key[64];
     size_t length = (size_t)snprintf(key, sizeof key, " %s = ", name);
-    const char *found = memmem(file->bytes, ts_output_after_rows(file, is_stan_row, 1), key, length);
+    const char *found =
+        memmem(file->bytes, ts_output_after_rows(file, is_stan_row, 1), key, length);
     return found ? found + length : NULL;
 }
 
@@ -149,7 +150,8 @@ static int repair_mrbayes(const ts_output_files *files, ts_repairs *repairs, ts_
     bool closed = true;
     uint64_t fewest = UINT64_MAX;
     for (const ts_output_file *file = files->each; file < files->each + files->count; file++) {
-        closed &= has_suffix(file->path, ".t") ? ends_with(file, "end;") : file->whole == file->size;
+        closed &=
+            has_suffix(file->path, ".t") ? ends_with(file, "end;") : file->whole == file->size;
         uint64_t rows = ts_output_rows(file, mrbayes_rows(file));
         if (rows < fewest) fewest = rows;
     }

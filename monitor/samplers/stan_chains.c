@@ -59,7 +59,8 @@ static void print_command(FILE *line, ts_strings command) {
     if (!has_file) fputs(" output file=output_" TS_CHAIN_MARK ".csv", line);
 }
 
-int ts_stan_chains_advise(ts_strings options, ts_strings command, ts_list *advice, ts_error *error) {
+int ts_stan_chains_advise(ts_strings options, ts_strings command, ts_list *advice,
+                          ts_error *error) {
     long chains = number_of(command, "num_chains=", NULL);
     long threads = number_of(command, "num_threads=", getenv("STAN_NUM_THREADS"));
     long cores = uv_available_parallelism();

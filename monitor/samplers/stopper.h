@@ -10,8 +10,8 @@ typedef struct ts_stopper {
     ts_family *family;
     ts_children *children; /* NULL if the processes are another's */
     ts_views *views;
-    double grace;     /* seconds to wait after each request; may be lowered at any time */
-    bool impatient;   /* insist even on a sampler that has agreed to stop and is tidying up */
+    double grace;   /* seconds to wait after each request; may be lowered at any time */
+    bool impatient; /* insist even on a sampler that has agreed to stop and is tidying up */
     ts_sampler sampler;
     bool asked; /* by other means, so the first thing to do is wait */
 

@@ -8,7 +8,17 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import BUILD, DATA, LIBEXEC, SANITIZED, TOURSTOP, snapshot, tourstop, wait_for, write_csv
+from harness import (
+    BUILD,
+    DATA,
+    LIBEXEC,
+    SANITIZED,
+    TOURSTOP,
+    snapshot,
+    tourstop,
+    wait_for,
+    write_csv,
+)
 from processes import Background, is_alive
 
 ENDLESS = ("--until", "quantile(beta,0.5)+-1e-7")
