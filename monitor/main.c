@@ -8,7 +8,8 @@
 #include "monitor/commands/command.h"
 
 static const ts_command *const COMMANDS[] = {
-    &ts_command_demo, &ts_command_run, &ts_command_follow, &ts_command_summary, NULL,
+    &ts_command_demo,    &ts_command_run,    &ts_command_follow,
+    &ts_command_summary, &ts_command_export, NULL,
 };
 
 /* These live in a second program, so that this one never loads BLAS. */

@@ -51,7 +51,7 @@ void ts_rates_stamp(ts_rates *rates, json_t *snapshot, double elapsed) {
     }
     double slowest = INFINITY, live = 0;
     rates->moving = false;
-    for (size_t c = 0; c < rates->count; c++) {
+    for (size_t c = 0; rates->chains && c < rates->count; c++) {
         json_t *chain = json_array_get(chains, c);
         double received = json_number_value(json_object_get(chain, "received"));
         double rate = update(&rates->chains[c], received, elapsed - rates->time);

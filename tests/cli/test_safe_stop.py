@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from harness import SOURCE, snapshot, tourstop, wait_for, warning_codes
+from harness import DATA, SOURCE, snapshot, tourstop, wait_for, warning_codes
 from processes import Background, children_of, is_alive, line_count
 
 SAMPLER = (sys.executable, "-S", str(SOURCE / "tests/support/table_sampler.py"))
@@ -80,6 +80,19 @@ def test_a_torn_last_line_is_cut():
     assert done.returncode == 0
     assert "torn last line off out.csv" in done.stderr
     assert Path("out.csv").read_text().endswith("\n")
+
+
+def test_killed_stan_chains_get_copies_and_the_originals_stay():
+    killed = DATA / "samples/cmdstan/killed"
+    crash = ("sh", "-c", 'cp "$0"/output_*.csv .; exit 1', killed)
+    copies = snapshot("run", "--follow", "output_*.csv", "--", *crash, status=1)["repaired"]
+    assert len(copies) == 4
+    draws = snapshot("summary", killed / "output_*.csv")["draws"] // 4
+    for copy in map(Path, copies):
+        assert Path(copy.name).read_bytes() == (killed / copy.name).read_bytes()
+        lines = copy.read_text().splitlines()
+        assert f"#     num_samples = {draws}" in lines
+        assert sum(not line.startswith("#") for line in lines) == 1 + draws
 
 
 def test_a_finished_sampler_keeps_a_last_line_that_has_no_newline():
