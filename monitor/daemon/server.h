@@ -8,13 +8,15 @@ typedef struct ts_server ts_server;
 
 /* Zero is the default of each. */
 typedef struct ts_limits {
-    uint64_t columns, chains, runs;
+    uint64_t columns, chains, runs, keep;
     uint64_t message, backlog, memory; /* bytes */
     double silent_after, dead_after;   /* seconds without a word from a chain */
 } ts_limits;
 
 /* For a command's own ts_options_parse. */
 ts_option_group ts_limits_group(ts_limits *limits);
+/* Puts the default in place of each zero. */
+void ts_limits_fill(ts_limits *limits);
 
 /* Everything here must outlive the server. Only `settings` is required. */
 typedef struct ts_server_options {
@@ -39,7 +41,8 @@ typedef struct ts_server_options {
     void (*on_start)(ts_run *run, void *context);
     void (*on_stop)(ts_run *run, void *context); /* its chains are being told to stop */
     void (*on_finish)(ts_run *run, void *context);
-    /* A client was turned away, with the error that it was sent. Its sampler goes on. */
+    /* A client was turned away, and its sampler goes on; or a run cannot be resumed. Unlike the
+       others, this must not close the server. */
     void (*on_refusal)(const ts_error *error, void *context);
     /* No client has spoken, and no run has had work, for `idle_seconds`. */
     void (*on_idle)(void *context);
@@ -54,6 +57,8 @@ void ts_server_close(ts_server *server);
 
 /* The first address, as bound: what TOURSTOP_ADDRESS should hold. */
 const char *ts_server_address(const ts_server *server);
+/* Any of them, or NULL past the last. */
+const char *ts_server_nth_address(const ts_server *server, size_t index);
 /* The runs that have started and have yet to get on_finish. */
 size_t ts_server_unfinished(const ts_server *server);
 /* Halts each of them, as TS_STOPPED or TS_LIMIT. */

@@ -48,8 +48,7 @@ static bool find_address(const char *given, char address[TS_ADDRESS_MAX], ts_rea
     /* Under /tmp, another user could have made the default folder first. */
     if (!given) return ts_folder_is_private(ts_ipc_path(ts_default_address(address)), reason);
     if (!ts_ipc_path(given) && strncmp(given, "tcp://", 6) != 0)
-        return ts_because(reason, "the address '%s' is neither ipc://PATH nor tcp://HOST:PORT",
-                          given);
+        return ts_because(reason, TS_BAD_ADDRESS, given);
     if (snprintf(address, TS_ADDRESS_MAX, "%s", given) < TS_ADDRESS_MAX) return true;
     return ts_because(reason, "an address may have %d bytes at most", TS_ADDRESS_MAX - 1);
 }
@@ -58,11 +57,9 @@ bool ts_destination_find(const char *address, const char *key_file, const char *
                          ts_destination *destination, ts_reason *reason) {
     memset(destination, 0, sizeof *destination);
     if (!find_address(address, destination->address, reason)) return false;
-    /* Keys in the environment are for the network: `tourstop run` must work beside them. */
-    if (!ts_ipc_path(destination->address) || key_file || server_key_file) {
-        key_file = ts_given_or_variable(key_file, "TOURSTOP_KEY");
-        server_key_file = ts_given_or_variable(server_key_file, "TOURSTOP_SERVER_KEY");
-    }
+    if (ts_ipc_path(destination->address)) return true; /* its folder guards it, not keys */
+    key_file = ts_given_or_variable(key_file, "TOURSTOP_KEY");
+    server_key_file = ts_given_or_variable(server_key_file, "TOURSTOP_SERVER_KEY");
     if (!key_file && !server_key_file) return true;
     if (!key_file || !server_key_file)
         return ts_because(reason, "CURVE needs both your secret key (TOURSTOP_KEY) and the "

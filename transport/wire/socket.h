@@ -49,6 +49,8 @@ bool ts_destination_find(const char *address, const char *key_file, const char *
 /* A DEALER that queues nothing while it is not connected. */
 void *ts_destination_connect(void *context, const ts_destination *destination, ts_reason *reason);
 
+#define TS_BAD_ADDRESS "the address '%s' is neither ipc://PATH nor tcp://HOST:PORT"
+
 bool ts_address_is_ipv6(const char *address);
 /* The path of an ipc:// address, or else NULL. */
 const char *ts_ipc_path(const char *address);
