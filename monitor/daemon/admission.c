@@ -208,7 +208,7 @@ static ts_seat *take_seat(ts_job *job, size_t chain, uint64_t attach, ts_error *
     snprintf(id, sizeof id, "%016" PRIx64, attach);
     ts_job_wrote(job, ts_journal_attach(job->journal, chain, id, NULL, error), error);
     if (known && chain >= known)
-        ts_run_warn(job->run, "late-chain", "chain %zu came late, so the analysis started again; "
+        ts_run_warn(job->run, "chain-late", "chain %zu came late, so the analysis started again; "
                                             "give --expect to wait for all chains", chain + 1);
     ts_seat_heard(seat);
     return seat;

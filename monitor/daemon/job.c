@@ -48,7 +48,7 @@ void ts_job_notify(ts_job *job, const char *code, const char *message) {
 static bool concerns_samplers(const char *code) {
     static const char *const CODES[] = {"certificate-refuted", "regeneration-refuted",
                                         "out-of-range",        "non-finite",
-                                        "missing-chain",       "dead-chain"};
+                                        "chain-missing", "chain-died"};
     for (size_t i = 0; code && i < sizeof CODES / sizeof *CODES; i++)
         if (!strcmp(code, CODES[i])) return true;
     return false;
