@@ -150,7 +150,7 @@ static int check_newcomer(ts_job *job, size_t chain, const ts_applicant *applica
         return ts_fail(error, "run '%s' has all of its %zu chains", job->name, chain);
     if (compare_columns(job, chain, applicant->columns.names, error)) return error->code;
     if (chain < ts_job_chains(job)) return 0;
-    uint64_t memory = ts_analysis_size(settings, applicant->columns.names, chain + 1);
+    uint64_t memory = ts_analysis_size(settings, applicant->columns.names, chain + 1, error);
     if (check_chains(&job->registry->options.limits, chain + 1, error) ||
         check_memory(job->registry, job, memory, error))
         return error->code;
@@ -179,7 +179,7 @@ static ts_job *start_job(ts_registry *registry, const ts_applicant *applicant,
     ts_strings names = applicant->columns.names;
     if (ts_analysis_check(settings, names, error)) return NULL;
     uint64_t memory =
-        ts_analysis_size(settings, names, settings->expect ? settings->expect : applicant->chain);
+        ts_analysis_size(settings, names, settings->expect ? settings->expect : applicant->chain, error);
     if (check_memory(registry, NULL, memory, error)) return NULL;
     ts_job *job = ts_job_create(registry, registry->last_id + 1, name_for(registry, applicant),
                                 applicant->token);

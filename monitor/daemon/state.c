@@ -271,7 +271,7 @@ static int restart(ts_job *job, ts_error *error) {
         restore_seats(job, quiet, error) || ts_job_start(job, elapsed, error))
         return error->code;
     job->memory =
-        ts_analysis_size(&job->settings, ts_journal_names(job->journal), ts_job_chains(job));
+        ts_analysis_size(&job->settings, ts_journal_names(job->journal), ts_job_chains(job), error);
     if (!ts_job_has_open_chain(job)) job->emptied_at = job->started_at;
     if (ts_journal_halted(job->journal)) ts_job_halt(job, ts_journal_halted(job->journal));
     return 0;

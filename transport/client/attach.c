@@ -153,25 +153,25 @@ const char *ts_progress(ts_chain *chain) {
     return ask(chain, TS_ASK_PROGRESS, 0);
 }
 
-static ts_chain_state state_of(const ts_chain *chain) {
-    if (chain->stopped) return TS_CHAIN_STOPPED;
-    if (chain->refused || !chain->link) return TS_CHAIN_REFUSED;
+static ts_client_state state_of(const ts_chain *chain) {
+    if (chain->stopped) return TS_CLIENT_STOPPED;
+    if (chain->refused || !chain->link) return TS_CLIENT_REFUSED;
     bool lapsed = chain->quiet_since && ts_now() > chain->quiet_since + chain->patience;
-    return chain->welcomed && !lapsed ? TS_CHAIN_WATCHED : TS_CHAIN_UNHEARD;
+    return chain->welcomed && !lapsed ? TS_CLIENT_WATCHED : TS_CLIENT_UNHEARD;
 }
 
-ts_chain_state ts_wait(ts_chain *chain, double seconds) {
-    if (!chain) return TS_CHAIN_REFUSED;
+ts_client_state ts_wait(ts_chain *chain, double seconds) {
+    if (!chain) return TS_CLIENT_REFUSED;
     double deadline = ts_now() + seconds;
     pthread_mutex_lock(&ts_client_lock);
-    while (state_of(chain) == TS_CHAIN_UNHEARD && ts_chain_await(chain, deadline)) continue;
-    ts_chain_state state = state_of(chain);
+    while (state_of(chain) == TS_CLIENT_UNHEARD && ts_chain_await(chain, deadline)) continue;
+    ts_client_state state = state_of(chain);
     ts_chain_unlock(chain);
     return state;
 }
 
 const char *ts_stop_reason(ts_chain *chain) {
-    if (ts_wait(chain, 0) != TS_CHAIN_STOPPED) return NULL;
+    if (ts_wait(chain, 0) != TS_CLIENT_STOPPED) return NULL;
     return chain->stop_reason ? chain->stop_reason : "stopped";
 }
 

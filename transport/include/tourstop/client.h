@@ -86,18 +86,18 @@ TS_CLIENT_API const char *ts_snapshot(ts_chain *chain, double seconds);
 TS_CLIENT_API const char *ts_progress(ts_chain *chain);
 /* Why the monitor said to stop, or NULL if it has not. */
 TS_CLIENT_API const char *ts_stop_reason(ts_chain *chain);
-/* The latest warning, or NULL. In the state TS_CHAIN_REFUSED, it is the monitor's error. */
+/* The latest warning, or NULL. In the state TS_CLIENT_REFUSED, it is the monitor's error. */
 TS_CLIENT_API const char *ts_last_warning(ts_chain *chain);
 
 typedef enum {
-    TS_CHAIN_UNHEARD, /* no monitor answers, so far or any longer; the client keeps trying */
-    TS_CHAIN_WATCHED,
-    TS_CHAIN_STOPPED,
-    TS_CHAIN_REFUSED /* nothing more will be sent */
-} ts_chain_state;
+    TS_CLIENT_UNHEARD, /* no monitor answers, so far or any longer; the client keeps trying */
+    TS_CLIENT_WATCHED,
+    TS_CLIENT_STOPPED,
+    TS_CLIENT_REFUSED /* nothing more will be sent */
+} ts_client_state;
 
-/* The chain's state, once it is not TS_CHAIN_UNHEARD or `seconds` have passed. */
-TS_CLIENT_API ts_chain_state ts_wait(ts_chain *chain, double seconds);
+/* The chain's state, once it is not TS_CLIENT_UNHEARD or `seconds` have passed. */
+TS_CLIENT_API ts_client_state ts_wait(ts_chain *chain, double seconds);
 /* The chain's number: as given, as the environment has it, or as the monitor chose it; else 0. */
 TS_CLIENT_API unsigned ts_chain_number(ts_chain *chain);
 
