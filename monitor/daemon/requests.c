@@ -5,7 +5,7 @@
 
 #include "core/names.h"
 #include "monitor/cli/text.h"
-#include "monitor/daemon/registry.h"
+#include "monitor/daemon/roster.h"
 #include "monitor/views/views.h"
 
 enum { BRIEF_GOALS = 20, LISTED_FINISHED = 20 };
@@ -33,14 +33,14 @@ json_t *ts_brief_snapshot(json_t *snapshot) {
     return brief;
 }
 
-static json_t *final_snapshot(const ts_job *job) {
+static json_t *final_snapshot(const ts_served *job) {
     char *text = ts_state_result(job);
     json_t *snapshot = text ? json_loads(text, 0, NULL) : NULL;
     free(text);
     return snapshot ? snapshot : json_copy(job->brief);
 }
 
-json_t *ts_job_snapshot(const ts_job *job, bool brief) {
+json_t *ts_served_snapshot(const ts_served *job, bool brief) {
     json_t *live = job->run ? ts_run_snapshot(job->run) : NULL;
     json_t *snapshot = live ? (brief ? ts_brief_snapshot(live) : json_copy(live))
                             : (brief ? json_copy(job->brief) : final_snapshot(job));
@@ -49,18 +49,18 @@ json_t *ts_job_snapshot(const ts_job *job, bool brief) {
 }
 
 /* A name comes before an id. */
-static bool is_called(const ts_job *job, const char *word) {
+static bool is_called(const ts_served *job, const char *word) {
     if (!strcmp(job->name, word)) return true;
     char *end;
     if (strtoull(word, &end, 10) != job->id || *end) return false;
-    for (const ts_job *other = job->registry->newest; other; other = other->older)
+    for (const ts_served *other = job->roster->newest; other; other = other->older)
         if (other->run && !strcmp(other->name, word)) return false;
     return true;
 }
 
-static int no_such_run(const ts_registry *registry, const char *word, ts_error *error) {
+static int no_such_run(const ts_roster *roster, const char *word, ts_error *error) {
     ts_list names = {0};
-    for (const ts_job *job = registry->newest; job; job = job->older)
+    for (const ts_served *job = roster->newest; job; job = job->older)
         (void)ts_list_add(&names, job->name, error);
     const char *nearest = ts_name_nearest(ts_list_strings(&names), word);
     ts_error_set(error, TS_FAILED, "there is no run '%s'%s%s", word,
@@ -69,30 +69,30 @@ static int no_such_run(const ts_registry *registry, const char *word, ts_error *
     return TS_FAILED;
 }
 
-static bool finished_lately(const ts_job *job) {
+static bool finished_lately(const ts_served *job) {
     size_t later = 0;
-    for (const ts_job *other = job->registry->newest; other; other = other->older)
+    for (const ts_served *other = job->roster->newest; other; other = other->older)
         later += !other->run && other->finished_at > job->finished_at;
     return later < LISTED_FINISHED;
 }
 
-static int status(const ts_registry *registry, const char *word, bool brief, json_t **result,
+static int status(const ts_roster *roster, const char *word, bool brief, json_t **result,
                   ts_error *error) {
     *result = json_array();
-    for (const ts_job *job = registry->newest; job; job = job->older)
+    for (const ts_served *job = roster->newest; job; job = job->older)
         if ((word ? is_called(job, word) : job->run || finished_lately(job)) &&
-            json_array_insert_new(*result, 0, ts_job_snapshot(job, brief)))
+            json_array_insert_new(*result, 0, ts_served_snapshot(job, brief)))
             return ts_fail_memory(error);
-    return word && !json_array_size(*result) ? no_such_run(registry, word, error) : 0;
+    return word && !json_array_size(*result) ? no_such_run(roster, word, error) : 0;
 }
 
-static int find_open_job(const ts_registry *registry, const char *word, ts_job **found,
+static int find_open_job(const ts_roster *roster, const char *word, ts_served **found,
                          ts_error *error) {
     bool known = false;
-    for (ts_job *job = registry->newest; job; job = job->older) {
+    for (ts_served *job = roster->newest; job; job = job->older) {
         if (!is_called(job, word)) continue;
         known = true;
-        if (!ts_job_is_open(job)) continue;
+        if (!ts_served_is_open(job)) continue;
         if (*found)
             return ts_fail(error, "more than one run is called '%s', such as %" PRIu64 " and %" PRIu64
                                   "; give its id, which tourstop status shows",
@@ -101,20 +101,20 @@ static int find_open_job(const ts_registry *registry, const char *word, ts_job *
     }
     if (*found) return 0;
     return known ? ts_fail(error, "run '%s' is over already", word)
-                 : no_such_run(registry, word, error);
+                 : no_such_run(roster, word, error);
 }
 
-static int waive(ts_job *job, json_int_t number, ts_error *error) {
-    size_t chains = ts_job_chains(job), chain = (size_t)number - 1;
+static int waive(ts_served *job, json_int_t number, ts_error *error) {
+    size_t chains = ts_served_chains(job), chain = (size_t)number - 1;
     if (chain >= chains)
         return ts_fail(error, "run '%s' has no chain %lld: it has %zu", job->name, number, chains);
     if (ts_journal_ending(job->journal, chain) == TS_CHAIN_ENDED)
         return ts_fail(error, "chain %lld has ended, and holds nothing back", number);
-    ts_job_end_chain(job, chain, TS_CHAIN_WAIVED);
-    return ts_job_flush(job) ? 0 : ts_fail(error, "%s", job->verdict ? job->verdict : "it failed");
+    ts_served_end_chain(job, chain, TS_CHAIN_WAIVED);
+    return ts_served_flush(job) ? 0 : ts_fail(error, "%s", job->verdict ? job->verdict : "it failed");
 }
 
-static int carry_out(ts_registry *registry, const json_t *request, json_t **result,
+static int carry_out(ts_roster *roster, const json_t *request, json_t **result,
                      ts_error *error) {
     const char *verb, *word = NULL;
     json_int_t chain = 0;
@@ -123,26 +123,26 @@ static int carry_out(ts_registry *registry, const json_t *request, json_t **resu
     if (json_unpack((json_t *)request, "{s:s,s?s,s?I,s?b,s?o}", "request", &verb, "run", &word,
                     "chain", &chain, "brief", &brief, "query", &query))
         return ts_fail(error, "the request is not an object of the right form");
-    if (!strcmp(verb, "status")) return status(registry, word, brief, result, error);
-    if (!strcmp(verb, "views") && query && registry->options.views) {
-        *result = ts_views_answer(registry->options.views, query);
+    if (!strcmp(verb, "status")) return status(roster, word, brief, result, error);
+    if (!strcmp(verb, "views") && query && roster->options.views) {
+        *result = ts_views_answer(roster->options.views, query);
         return *result ? 0 : ts_fail(error, "the views cannot answer this query");
     }
     bool stop = !strcmp(verb, "stop");
     if (!word || (!stop && strcmp(verb, "waive") != 0))
         return ts_fail(error, "the request '%s' is unknown or incomplete", verb);
-    ts_job *job = NULL;
-    if (find_open_job(registry, word, &job, error) || (!stop && waive(job, chain, error)))
+    ts_served *job = NULL;
+    if (find_open_job(roster, word, &job, error) || (!stop && waive(job, chain, error)))
         return TS_FAILED;
-    if (stop) ts_job_halt(job, TS_STOPPED);
+    if (stop) ts_served_halt(job, TS_STOPPED);
     *result = json_pack("{s:o,s:I}", "run", ts_json_text(job->name), "id", (json_int_t)job->id);
     return 0;
 }
 
-json_t *ts_registry_answer(ts_registry *registry, const json_t *request) {
+json_t *ts_roster_answer(ts_roster *roster, const json_t *request) {
     json_t *result = NULL;
     ts_error error;
-    if (!carry_out(registry, request, &result, &error)) return json_pack("{s:o}", "result", result);
+    if (!carry_out(roster, request, &result, &error)) return json_pack("{s:o}", "result", result);
     json_decref(result);
     return json_pack("{s:o}", "error", ts_json_text(error.message));
 }

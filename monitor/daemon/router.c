@@ -54,7 +54,7 @@ static void reply_json(peer to, ts_message_type type, int flags, json_t *value) 
 
 static void refuse(peer to, const ts_error *error) {
     reply_text(to, TS_ERROR, 0, error->message);
-    ts_registry_report(to.router->registry, error);
+    ts_roster_report(to.router->roster, error);
 }
 
 static bool is_connected(ts_seat *seat) {
@@ -71,7 +71,7 @@ static void send_results(ts_seat *seat) {
 }
 
 static void tell(ts_seat *seat) {
-    const ts_job *job = seat->job;
+    const ts_served *job = seat->job;
     peer to = peer_of(seat);
     while (seat->notices_told < job->notices.count &&
            !reply_text(to, TS_NOTICE, 0, job->notices.items[seat->notices_told]))
@@ -94,8 +94,8 @@ static uint64_t received_from(const ts_seat *seat) {
 }
 
 static void acknowledge(ts_seat *seat) {
-    ts_job *job = seat->job;
-    bool open = ts_job_flush(job);
+    ts_served *job = seat->job;
+    bool open = ts_served_flush(job);
     tell(seat);
     if (!open) return;
     ts_message ack = {TS_ACK, .chain = seat->chain + 1};
@@ -155,7 +155,7 @@ static const char *receive_hello(peer from, const ts_message *message) {
                         .thinned = message->flags & TS_HELLO_THINNED,
                         .max_treedepth = hello.max_treedepth <= INT_MAX ? hello.max_treedepth : 0},
             .options = {words + hello.column_count, hello.option_count}};
-        seat = ts_registry_join(from.router->registry, &applicant, &error);
+        seat = ts_roster_join(from.router->roster, &applicant, &error);
     } else {
         (void)ts_fail_memory(&error);
     }
@@ -168,7 +168,7 @@ static const char *receive_hello(peer from, const ts_message *message) {
 }
 
 static const char *receive_draws(ts_seat *seat, const ts_message *draws) {
-    if (!ts_job_is_open(seat->job)) return NULL;
+    if (!ts_served_is_open(seat->job)) return NULL;
     size_t row = ts_journal_names(seat->job->journal).count * sizeof(double);
     if (!draws->size || draws->size % row) return "DRAWS does not hold whole rows";
     if (draws->first <= draws->sent) return "DRAWS starts at or before the last draw sent";
@@ -182,7 +182,7 @@ static const char *receive_draws(ts_seat *seat, const ts_message *draws) {
 }
 
 static const char *receive_bye(ts_seat *seat, const ts_message *bye) {
-    ts_job *job = seat->job;
+    ts_served *job = seat->job;
     if (bye->total < bye->sent) return "BYE counts fewer draws than were sent";
     if (ts_seat_is_open(seat) && bye->sent > received_from(seat)) {
         seat->to_resend = true;
@@ -191,17 +191,17 @@ static const char *receive_bye(ts_seat *seat, const ts_message *bye) {
     seat->said_bye = true;
     ts_error error;
     if (ts_seat_is_open(seat) &&
-        ts_job_wrote(job, ts_journal_skip_to(job->journal, seat->chain, bye->total + 1, false, &error),
+        ts_served_wrote(job, ts_journal_skip_to(job->journal, seat->chain, bye->total + 1, false, &error),
                      &error))
-        ts_job_end_chain(job, seat->chain, bye->flags & TS_BYE_FAILED ? TS_CHAIN_DIED : TS_CHAIN_ENDED);
+        ts_served_end_chain(job, seat->chain, bye->flags & TS_BYE_FAILED ? TS_CHAIN_DIED : TS_CHAIN_ENDED);
     return NULL;
 }
 
 static const char *receive_question(ts_seat *seat, ts_ask_kind kind) {
-    const ts_job *job = seat->job;
+    const ts_served *job = seat->job;
     if (kind >= TS_ASK_KINDS) return "ASK is of no known kind";
-    if (kind == TS_ASK_PROGRESS || (kind == TS_ASK_SNAPSHOT && ts_job_has_open_chain(job)))
-        reply_json(peer_of(seat), TS_SNAPSHOT, kind, ts_job_snapshot(job, kind == TS_ASK_PROGRESS));
+    if (kind == TS_ASK_PROGRESS || (kind == TS_ASK_SNAPSHOT && ts_served_has_open_chain(job)))
+        reply_json(peer_of(seat), TS_SNAPSHOT, kind, ts_served_snapshot(job, kind == TS_ASK_PROGRESS));
     else
         seat->wanted |= 1U << kind;
     return NULL;
@@ -210,7 +210,7 @@ static const char *receive_question(ts_seat *seat, ts_ask_kind kind) {
 static const char *receive_request(peer from, const ts_message *message) {
     if (message->size > LONGEST_REQUEST) return "a request may have 1 MiB at most";
     json_t *request = json_loadb(message->body, message->size, 0, NULL);
-    reply_json(from, TS_ANSWER, 0, ts_registry_answer(from.router->registry, request));
+    reply_json(from, TS_ANSWER, 0, ts_roster_answer(from.router->roster, request));
     json_decref(request);
     return NULL;
 }
@@ -236,7 +236,7 @@ static const char *dispatch(peer from, const ts_message *message, ts_seat *seat)
         return receive_from_member(seat, message);
     }
     if (message->type == TS_HELLO) return receive_hello(from, message);
-    uint64_t limit = from.router->registry->options.limits.message;
+    uint64_t limit = from.router->roster->options.limits.message;
     if (message->type != TS_DRAWS) reply(from, (ts_message){TS_WHO, .limit = limit});
     return NULL;
 }
@@ -252,13 +252,13 @@ void ts_router_receive(ts_router *router, const void *route, size_t route_size, 
     ts_message message;
     const char *fault = ts_message_decode(frame, size, &message);
     peer from = {router, route, route_size, message.attach, message.epoch};
-    ts_seat *seat = fault ? NULL : ts_registry_find(router->registry, message.attach);
-    router->registry->spoken_at = ts_now();
+    ts_seat *seat = fault ? NULL : ts_roster_find(router->roster, message.attach);
+    router->roster->spoken_at = ts_now();
     if (!fault) fault = dispatch(from, &message, seat);
     if (!fault) return;
     reject(from, fault);
     /* The client detaches on ERROR, so nothing more will come of its chain. */
-    if (seat && ts_seat_is_open(seat)) ts_job_end_chain(seat->job, seat->chain, TS_CHAIN_DIED);
+    if (seat && ts_seat_is_open(seat)) ts_served_end_chain(seat->job, seat->chain, TS_CHAIN_DIED);
 }
 
 static bool read_message(void *socket, void *context) {
@@ -283,15 +283,15 @@ static void after_reads(void *router) {
     ts_router_acknowledge(router);
 }
 
-int ts_router_open(ts_router *router, ts_registry *registry, ts_gate *gate, const char *address,
+int ts_router_open(ts_router *router, ts_roster *roster, ts_gate *gate, const char *address,
                    ts_error *error) {
     router->front = (ts_front){tell, is_connected, .local = ts_ipc_path(address)};
-    router->registry = registry;
+    router->roster = roster;
     /* ZeroMQ counts the box that CURVE puts round a frame. */
-    uint64_t largest = registry->options.limits.message + 64;
+    uint64_t largest = roster->options.limits.message + 64;
     router->socket = ts_gate_socket(gate, ZMQ_ROUTER, largest, error);
     if (!router->socket) return error->code;
-    router->pump = ts_pump_start(registry->loop, router->socket,
+    router->pump = ts_pump_start(roster->loop, router->socket,
                                  (ts_pump_options){read_message, after_reads, router});
     if (!router->pump || !ts_set_socket_option(router->socket, ZMQ_ROUTER_MANDATORY, 1) ||
         !ts_set_socket_option(router->socket, ZMQ_RCVHWM, QUEUED_IN) ||

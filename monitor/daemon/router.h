@@ -2,21 +2,21 @@
 #ifndef TS_MONITOR_ROUTER_H
 #define TS_MONITOR_ROUTER_H
 
-#include "monitor/daemon/registry.h"
+#include "monitor/daemon/roster.h"
 #include "transport/loop/gate.h"
 
 typedef struct ts_router {
     ts_front front; /* first, so that a seat's front is its router */
-    ts_registry *registry;
+    ts_roster *roster;
     void *socket;
     ts_pump *pump;
     ts_seat *to_acknowledge;
     char address[TS_ADDRESS_MAX];
 } ts_router;
 
-/* `router` is zeroed, and must stay where it is until the registry is freed. Close it even if this
+/* `router` is zeroed, and must stay where it is until the roster is freed. Close it even if this
    fails. */
-int ts_router_open(ts_router *router, ts_registry *registry, ts_gate *gate, const char *address,
+int ts_router_open(ts_router *router, ts_roster *roster, ts_gate *gate, const char *address,
                    ts_error *error);
 void ts_router_close(ts_router *router);
 

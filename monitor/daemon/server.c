@@ -1,4 +1,4 @@
-/* Puts a registry behind its sockets. */
+/* Puts a roster behind its sockets. */
 #include "monitor/daemon/server.h"
 
 #include <errno.h>
@@ -12,7 +12,7 @@
 enum { LONGEST_PARENT = 80 }; /* bytes, which leaves room for the rest of a socket's path */
 
 struct ts_server {
-    ts_registry registry; /* first, so that its timer's data is the server */
+    ts_roster roster; /* first, so that its timer's data is the server */
     ts_gate *gate;
     char folder[TS_ADDRESS_MAX / 2]; /* of a private socket */
     size_t router_count;
@@ -37,12 +37,12 @@ static int open_server(ts_server *server, uv_loop_t *loop, const ts_server_optio
     ts_gate_options guard = {options->key, options->allowed, options->trust_local_users,
                              options->on_refusal, options->context};
     char address[TS_ADDRESS_MAX];
-    if (ts_registry_open(&server->registry, loop, options, error) ||
+    if (ts_roster_open(&server->roster, loop, options, error) ||
         !(server->gate = ts_gate_open(loop, &guard, error)) ||
         (!options->addresses.count && make_private_address(server, address, error)))
         return error->code;
     for (size_t i = 0; i < server->router_count; i++)
-        if (ts_router_open(&server->routers[i], &server->registry, server->gate,
+        if (ts_router_open(&server->routers[i], &server->roster, server->gate,
                            options->addresses.count ? options->addresses.items[i] : address, error))
             return error->code;
     return 0;
@@ -63,7 +63,7 @@ ts_server *ts_server_start(uv_loop_t *loop, const ts_server_options *options, ts
 
 static void on_closed(uv_handle_t *watch) {
     ts_server *server = watch->data;
-    ts_registry_free(&server->registry);
+    ts_roster_free(&server->roster);
     free(server);
 }
 
@@ -71,14 +71,14 @@ void ts_server_close(ts_server *server) {
     if (!server) return;
     for (size_t i = 0; i < server->router_count; i++) ts_router_close(&server->routers[i]);
     ts_gate_close(server->gate);
-    ts_registry_close(&server->registry);
+    ts_roster_close(&server->roster);
     if (*server->folder) {
         char lock[TS_ADDRESS_MAX];
         snprintf(lock, sizeof lock, "%s/socket.lock", server->folder);
         unlink(lock);
         rmdir(server->folder);
     }
-    uv_close((uv_handle_t *)&server->registry.watch, on_closed);
+    uv_close((uv_handle_t *)&server->roster.watch, on_closed);
 }
 
 const char *ts_server_address(const ts_server *server) {
@@ -90,30 +90,30 @@ const char *ts_server_nth_address(const ts_server *server, size_t index) {
 }
 
 size_t ts_server_unfinished(const ts_server *server) {
-    return ts_registry_unfinished(&server->registry);
+    return ts_roster_unfinished(&server->roster);
 }
 
 void ts_server_halt(ts_server *server, ts_status status) {
-    for (ts_job *job = server->registry.newest; job; job = job->older) ts_job_halt(job, status);
+    for (ts_served *job = server->roster.newest; job; job = job->older) ts_served_halt(job, status);
 }
 
 void ts_server_chain_exited(ts_server *server, size_t chain, bool cleanly) {
-    ts_registry *registry = &server->registry;
+    ts_roster *roster = &server->roster;
     ts_exit how = cleanly ? TS_EXITED_CLEANLY : TS_CRASHED;
     /* Without memory, the chain is found to be gone by its silence. */
     ts_exit *exits =
-        chain > registry->exit_count ? realloc(registry->exits, chain * sizeof *exits) : NULL;
+        chain > roster->exit_count ? realloc(roster->exits, chain * sizeof *exits) : NULL;
     if (exits) {
-        registry->exits = exits;
-        while (registry->exit_count < chain) exits[registry->exit_count++] = TS_NOT_EXITED;
+        roster->exits = exits;
+        while (roster->exit_count < chain) exits[roster->exit_count++] = TS_NOT_EXITED;
     }
-    if (!chain) registry->all_exited = how;
-    if (chain && chain <= registry->exit_count) registry->exits[chain - 1] = how;
-    registry->exited_at = ts_now();
-    ts_watch_within(registry, 0);
+    if (!chain) roster->all_exited = how;
+    if (chain && chain <= roster->exit_count) roster->exits[chain - 1] = how;
+    roster->exited_at = ts_now();
+    ts_watch_within(roster, 0);
 }
 
 void ts_server_drain(ts_server *server, void (*then)(void *context)) {
-    server->registry.on_drained = then;
-    ts_watch_within(&server->registry, 0);
+    server->roster.on_drained = then;
+    ts_watch_within(&server->roster, 0);
 }

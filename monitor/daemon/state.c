@@ -17,7 +17,7 @@
 #include <unistd.h>
 
 #include "monitor/cli/text.h"
-#include "monitor/daemon/registry.h"
+#include "monitor/daemon/roster.h"
 #include "transport/loop/gate.h"
 
 enum { FINISHED_VERSION = 1, LONGEST_FOLDER = PATH_MAX - 256 };
@@ -27,9 +27,9 @@ typedef struct path {
     char text[PATH_MAX];
 } path;
 
-static path path_of(const ts_registry *registry, const char *part, uint64_t id) {
+static path path_of(const ts_roster *roster, const char *part, uint64_t id) {
     path result;
-    snprintf(result.text, sizeof result.text, "%s/%s/%" PRIu64, registry->options.state, part, id);
+    snprintf(result.text, sizeof result.text, "%s/%s/%" PRIu64, roster->options.state, part, id);
     return result;
 }
 
@@ -72,8 +72,8 @@ static char *read_line(const char *name, int number) {
 }
 
 /* A folder, NAME-ID, that is not there yet. */
-static int name_recording(ts_job *job, path *folder, ts_error *error) {
-    const char *record = job->registry->options.record;
+static int name_recording(ts_served *job, path *folder, ts_error *error) {
+    const char *record = job->roster->options.record;
     char parent[PATH_MAX], name[65];
     if (make_folders(record, "", 0777, error)) return error->code;
     if (!realpath(record, parent)) return ts_fail(error, "%s: %s", record, strerror(errno));
@@ -81,31 +81,31 @@ static int name_recording(ts_job *job, path *folder, ts_error *error) {
     static const char *const PLAIN =
         "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
     for (char *c = name; *(c += strspn(c, PLAIN));) *c = '_';
-    for (;; job->registry->last_id = ++job->id) {
+    for (;; job->roster->last_id = ++job->id) {
         snprintf(folder->text, sizeof folder->text, "%.*s/%s-%" PRIu64, LONGEST_FOLDER, parent,
                  *name ? name : "run", job->id);
         if (access(folder->text, F_OK)) return 0;
     }
 }
 
-int ts_state_create_journal(ts_job *job, ts_error *error) {
-    const ts_registry *registry = job->registry;
-    const ts_server_options *options = &registry->options;
+int ts_state_create_journal(ts_served *job, ts_error *error) {
+    const ts_roster *roster = job->roster;
+    const ts_server_options *options = &roster->options;
     ts_journal_run run = {job->name, job->token, ts_list_strings(&job->settings.spelled)};
     ts_journal_kind kind = options->record  ? TS_JOURNAL_RECORDING
                            : options->state ? TS_JOURNAL_STATE
                                             : TS_JOURNAL_TEMPORARY;
     path folder;
     const char *name = kind == TS_JOURNAL_TEMPORARY ? NULL : folder.text;
-    if (kind == TS_JOURNAL_STATE) folder = path_of(registry, "runs", job->id);
-    if (kind == TS_JOURNAL_RECORDING && registry->is_private && !ts_journal_exists(options->record))
+    if (kind == TS_JOURNAL_STATE) folder = path_of(roster, "runs", job->id);
+    if (kind == TS_JOURNAL_RECORDING && roster->is_private && !ts_journal_exists(options->record))
         name = options->record;
     else if (kind == TS_JOURNAL_RECORDING && name_recording(job, &folder, error))
         return error->code;
     job->journal = ts_journal_create(kind, name, &run, error);
     if (!job->journal) return error->code;
     if (!options->record || !options->state) return 0;
-    path link = path_of(registry, "runs", job->id);
+    path link = path_of(roster, "runs", job->id);
     if (!symlink(name, link.text)) return 0;
     return ts_fail(error, "cannot make %s: %s", link.text, strerror(errno));
 }
@@ -115,33 +115,33 @@ static bool is_link(const char *name) {
     return !lstat(name, &facts) && S_ISLNK(facts.st_mode);
 }
 
-bool ts_state_is_recording(const ts_job *job) {
-    const ts_server_options *options = &job->registry->options;
+bool ts_state_is_recording(const ts_served *job) {
+    const ts_server_options *options = &job->roster->options;
     if (!options->state) return options->record;
-    return is_link(path_of(job->registry, "runs", job->id).text);
+    return is_link(path_of(job->roster, "runs", job->id).text);
 }
 
-void ts_state_drop_journal(ts_job *job) {
+void ts_state_drop_journal(ts_served *job) {
     if (job->journal && !ts_state_is_recording(job))
         ts_journal_remove(job->journal);
     else
         ts_journal_close(job->journal);
     job->journal = NULL;
-    if (!job->registry->options.state) return;
-    unlink(path_of(job->registry, "runs", job->id).text);
-    unlink(path_of(job->registry, "clocks", job->id).text);
+    if (!job->roster->options.state) return;
+    unlink(path_of(job->roster, "runs", job->id).text);
+    unlink(path_of(job->roster, "clocks", job->id).text);
 }
 
-void ts_state_save_clock(ts_job *job) {
+void ts_state_save_clock(ts_served *job) {
     job->saved_at = job->heard_at;
     char seconds[32];
     snprintf(seconds, sizeof seconds, "%.3f", ts_run_elapsed(job->run));
     /* If it fails, a resumed run has a little longer before its --max-time. */
-    if (job->registry->options.state)
-        write_lines(path_of(job->registry, "clocks", job->id).text, seconds, "");
+    if (job->roster->options.state)
+        write_lines(path_of(job->roster, "clocks", job->id).text, seconds, "");
 }
 
-static char *describe_finished(const ts_job *job) {
+static char *describe_finished(const ts_served *job) {
     json_t *members = json_array();
     for (size_t chain = 0; members && chain < job->seat_count; chain++) {
         const ts_seat *seat = job->seats[chain];
@@ -160,11 +160,11 @@ static char *describe_finished(const ts_job *job) {
     return text;
 }
 
-void ts_state_archive(ts_job *job, const json_t *snapshot) {
+void ts_state_archive(ts_served *job, const json_t *snapshot) {
     job->result = json_dumps(snapshot, JSON_COMPACT);
     job->result_size = job->result ? strlen(job->result) : 0;
-    char *head = job->registry->options.state && job->result ? describe_finished(job) : NULL;
-    path file = head ? path_of(job->registry, "finished", job->id) : (path){""};
+    char *head = job->roster->options.state && job->result ? describe_finished(job) : NULL;
+    path file = head ? path_of(job->roster, "finished", job->id) : (path){""};
     bool kept = head && write_lines(file.text, head, job->result);
     ts_state_drop_journal(job);
     /* On a full disk, the journal has now made room. */
@@ -175,26 +175,26 @@ void ts_state_archive(ts_job *job, const json_t *snapshot) {
     free(head);
 }
 
-char *ts_state_result(const ts_job *job) {
+char *ts_state_result(const ts_served *job) {
     if (job->result) return strdup(job->result);
-    if (!job->registry->options.state) return NULL;
-    return read_line(path_of(job->registry, "finished", job->id).text, 1);
+    if (!job->roster->options.state) return NULL;
+    return read_line(path_of(job->roster, "finished", job->id).text, 1);
 }
 
-void ts_state_prune(ts_registry *registry) {
+void ts_state_prune(ts_roster *roster) {
     /* By the order of finishing: a long run's result must not go as soon as it comes. */
     for (;;) {
-        ts_job *oldest = NULL;
+        ts_served *oldest = NULL;
         uint64_t count = 0, bytes = 0;
-        for (ts_job *job = registry->newest; job; job = job->older) {
+        for (ts_served *job = roster->newest; job; job = job->older) {
             if (job->run) continue;
             count++;
             bytes += job->result_size;
             if (!oldest || job->finished_at <= oldest->finished_at) oldest = job;
         }
-        if (count <= 1 || (count <= registry->options.limits.keep && bytes <= KEPT_BYTES)) return;
-        if (registry->options.state) unlink(path_of(registry, "finished", oldest->id).text);
-        ts_job_destroy(oldest);
+        if (count <= 1 || (count <= roster->options.limits.keep && bytes <= KEPT_BYTES)) return;
+        if (roster->options.state) unlink(path_of(roster, "finished", oldest->id).text);
+        ts_served_destroy(oldest);
     }
 }
 
@@ -203,29 +203,29 @@ static double age_of(const struct stat *facts) {
     return fmax(difftime(time(NULL), facts->st_mtime), 0);
 }
 
-static bool restore_members(ts_job *job, const json_t *members) {
+static bool restore_members(ts_served *job, const json_t *members) {
     for (size_t i = 0; i < json_array_size(members); i++) {
         json_int_t chain, attach;
         if (json_unpack(json_array_get(members, i), "[I,I]", &chain, &attach) || chain < 0 ||
-            chain >= TS_JOURNAL_MAX_CHAINS || ts_job_seat(job, (size_t)chain) ||
+            chain >= TS_JOURNAL_MAX_CHAINS || ts_served_seat(job, (size_t)chain) ||
             !ts_seat_create(job, (size_t)chain, (uint64_t)attach))
             return false;
     }
     return true;
 }
 
-static int load_finished(ts_registry *registry, uint64_t id, ts_error *error) {
-    path file = path_of(registry, "finished", id);
+static int load_finished(ts_roster *roster, uint64_t id, ts_error *error) {
+    path file = path_of(roster, "finished", id);
     char *line = read_line(file.text, 0);
     json_t *head = line ? json_loads(line, 0, NULL) : NULL, *members, *brief;
     free(line);
     const char *name, *status, *verdict;
     struct stat facts;
-    ts_job *job = NULL;
+    ts_served *job = NULL;
     if (!stat(file.text, &facts) &&
         !json_unpack(head, "{s:s,s:s,s:s,s:o,s:o}", "run", &name, "status", &status, "verdict",
                      &verdict, "members", &members, "brief", &brief))
-        job = ts_job_create(registry, id, name, "");
+        job = ts_served_create(roster, id, name, "");
     bool good = job && restore_members(job, members);
     if (good) {
         job->status = TS_MET;
@@ -236,13 +236,13 @@ static int load_finished(ts_registry *registry, uint64_t id, ts_error *error) {
         job->result_size = (size_t)facts.st_size;
         job->finished_at = ts_now() - age_of(&facts);
     } else if (job) {
-        ts_job_destroy(job);
+        ts_served_destroy(job);
     }
     json_decref(head);
     return good ? 0 : ts_fail(error, "it is damaged or unreadable");
 }
 
-static int restore_seats(ts_job *job, double quiet, ts_error *error) {
+static int restore_seats(ts_served *job, double quiet, ts_error *error) {
     job->heard_at -= quiet;
     for (size_t chain = 0; chain < ts_journal_seen(job->journal); chain++) {
         const char *attach = ts_journal_attach_id(job->journal, chain);
@@ -255,12 +255,12 @@ static int restore_seats(ts_job *job, double quiet, ts_error *error) {
     return 0;
 }
 
-static int restart(ts_job *job, ts_error *error) {
-    const ts_limits *limits = &job->registry->options.limits;
-    path clock = path_of(job->registry, "clocks", job->id);
+static int restart(ts_served *job, ts_error *error) {
+    const ts_limits *limits = &job->roster->options.limits;
+    path clock = path_of(job->roster, "clocks", job->id);
     char *line = read_line(clock.text, 0);
     double elapsed = line ? fmax(strtod(line, NULL), 0) : 0;
-    const path dated = line ? clock : path_of(job->registry, "runs", job->id);
+    const path dated = line ? clock : path_of(job->roster, "runs", job->id);
     free(line);
     /* Chains that were given up for dead while no daemon ran still get time to come back. */
     struct stat facts;
@@ -268,45 +268,45 @@ static int restart(ts_job *job, ts_error *error) {
                  age_of(&facts) > limits->dead_after;
     double quiet = stale ? fmax(limits->dead_after - 3 * limits->silent_after, 0) : 0;
     if (ts_settings_apply(&job->settings, ts_journal_describe(job->journal).options, error) ||
-        restore_seats(job, quiet, error) || ts_job_start(job, elapsed, error))
+        restore_seats(job, quiet, error) || ts_served_start(job, elapsed, error))
         return error->code;
     job->memory =
-        ts_analysis_size(&job->settings, ts_journal_names(job->journal), ts_job_chains(job), error);
-    if (!ts_job_has_open_chain(job)) job->emptied_at = job->started_at;
-    if (ts_journal_halted(job->journal)) ts_job_halt(job, ts_journal_halted(job->journal));
+        ts_analysis_size(&job->settings, ts_journal_names(job->journal), ts_served_chains(job), error);
+    if (!ts_served_has_open_chain(job)) job->emptied_at = job->started_at;
+    if (ts_journal_halted(job->journal)) ts_served_halt(job, ts_journal_halted(job->journal));
     return 0;
 }
 
-static int load_unfinished(ts_registry *registry, uint64_t id, ts_error *error) {
-    path folder = path_of(registry, "runs", id);
+static int load_unfinished(ts_roster *roster, uint64_t id, ts_error *error) {
+    path folder = path_of(roster, "runs", id);
     /* A daemon that is killed as it makes or removes a journal can leave only the folder. */
     if (!rmdir(folder.text)) return 0;
-    ts_job spent = {.registry = registry, .id = id};
+    ts_served spent = {.roster = roster, .id = id};
     spent.journal = ts_journal_resume(folder.text, error);
     if (!spent.journal) return error->code;
     bool finished = false;
-    for (const ts_job *job = registry->newest; job; job = job->older) finished |= job->id == id;
+    for (const ts_served *job = roster->newest; job; job = job->older) finished |= job->id == id;
     if (finished || !ts_journal_seen(spent.journal)) { /* or no chain was ever acknowledged */
         ts_state_drop_journal(&spent);
         return 0;
     }
     ts_journal_run run = ts_journal_describe(spent.journal);
-    ts_job *job = ts_job_create(registry, id, run.name, run.token);
+    ts_served *job = ts_served_create(roster, id, run.name, run.token);
     if (!job) {
         ts_journal_close(spent.journal);
         return ts_fail_memory(error);
     }
     job->journal = spent.journal;
     if (!restart(job, error)) return 0;
-    ts_job_destroy(job);
+    ts_served_destroy(job);
     return error->code;
 }
 
 /* What cannot be loaded is reported and left as it is. */
-static int load_all(ts_registry *registry, const char *part,
-                    int (*load)(ts_registry *, uint64_t, ts_error *), ts_error *error) {
+static int load_all(ts_roster *roster, const char *part,
+                    int (*load)(ts_roster *, uint64_t, ts_error *), ts_error *error) {
     path folder;
-    snprintf(folder.text, sizeof folder.text, "%s/%s", registry->options.state, part);
+    snprintf(folder.text, sizeof folder.text, "%s/%s", roster->options.state, part);
     DIR *entries = opendir(folder.text);
     if (!entries) return ts_fail(error, "cannot read %s: %s", folder.text, strerror(errno));
     for (const struct dirent *entry; (entry = readdir(entries));) {
@@ -314,31 +314,31 @@ static int load_all(ts_registry *registry, const char *part,
         uint64_t id = strtoull(entry->d_name, &end, 10);
         if (id && !strcmp(end, ".new")) unlinkat(dirfd(entries), entry->d_name, 0);
         if (!id || *end || id > INT64_MAX / 2) continue;
-        if (id > registry->last_id) registry->last_id = id;
+        if (id > roster->last_id) roster->last_id = id;
         ts_error trouble;
-        if (!load(registry, id, &trouble)) continue;
-        ts_error_set(&trouble, TS_FAILED, "cannot pick up %s: %s", path_of(registry, part, id).text,
+        if (!load(roster, id, &trouble)) continue;
+        ts_error_set(&trouble, TS_FAILED, "cannot pick up %s: %s", path_of(roster, part, id).text,
                      trouble.message);
-        ts_registry_report(registry, &trouble);
+        ts_roster_report(roster, &trouble);
     }
     closedir(entries);
     return 0;
 }
 
-int ts_state_open(ts_registry *registry, ts_error *error) {
-    const char *state = registry->options.state, *record = registry->options.record;
+int ts_state_open(ts_roster *roster, ts_error *error) {
+    const char *state = roster->options.state, *record = roster->options.record;
     if (make_folders(state, "runs", 0700, error) || make_folders(state, "clocks", 0700, error) ||
         make_folders(state, "finished", 0700, error) ||
         (record && make_folders(record, "", 0777, error)))
         return error->code;
     path lock;
     snprintf(lock.text, sizeof lock.text, "%s/lock", state);
-    registry->state_lock = ts_lock_file(lock.text);
-    if (registry->state_lock < 0 && errno == EWOULDBLOCK)
+    roster->state_lock = ts_lock_file(lock.text);
+    if (roster->state_lock < 0 && errno == EWOULDBLOCK)
         return ts_fail(error, "another monitor is running with its state in %s; a second needs its "
                               "own --state and --listen", state);
-    if (registry->state_lock < 0)
+    if (roster->state_lock < 0)
         return ts_fail(error, "cannot lock %s: %s", lock.text, strerror(errno));
-    if (load_all(registry, "finished", load_finished, error)) return error->code;
-    return load_all(registry, "runs", load_unfinished, error);
+    if (load_all(roster, "finished", load_finished, error)) return error->code;
+    return load_all(roster, "runs", load_unfinished, error);
 }

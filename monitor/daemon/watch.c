@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "monitor/daemon/registry.h"
+#include "monitor/daemon/roster.h"
 #include "transport/wire/socket.h"
 
 /* Seconds. */
@@ -15,7 +15,7 @@ static const double SAVE_CLOCK_EVERY = 5;
    many times its longest pause so far. */
 enum { STALL_PER_SILENCE = 6, STALL_PER_PAUSE = 10 };
 
-static bool is_waived(const ts_job *job, size_t chain) {
+static bool is_waived(const ts_served *job, size_t chain) {
     for (size_t i = 0; i < job->settings.waive.count; i++) {
         char *end;
         if (strtoull(job->settings.waive.items[i], &end, 10) == chain + 1 && !*end) return true;
@@ -23,35 +23,35 @@ static bool is_waived(const ts_job *job, size_t chain) {
     return false;
 }
 
-static ts_exit exit_of(const ts_registry *registry, size_t chain) {
-    ts_exit own = chain < registry->exit_count ? registry->exits[chain] : TS_NOT_EXITED;
-    return own ? own : registry->all_exited;
+static ts_exit exit_of(const ts_roster *roster, size_t chain) {
+    ts_exit own = chain < roster->exit_count ? roster->exits[chain] : TS_NOT_EXITED;
+    return own ? own : roster->all_exited;
 }
 
 static bool is_connected(ts_seat *seat) {
     return seat->front && seat->front->is_connected(seat);
 }
 
-static void give_up(ts_job *job, size_t chain) {
-    ts_job_end_chain(job, chain, is_waived(job, chain) ? TS_CHAIN_WAIVED : TS_CHAIN_DIED);
+static void give_up(ts_served *job, size_t chain) {
+    ts_served_end_chain(job, chain, is_waived(job, chain) ? TS_CHAIN_WAIVED : TS_CHAIN_DIED);
 }
 
 /* Each watch_ function returns the seconds until it should be called again. */
 
-static double watch_exit(ts_job *job, size_t chain, double now) {
-    ts_seat *seat = ts_job_seat(job, chain);
-    double quiet = now - fmax(job->registry->exited_at, seat ? seat->heard_at : 0);
+static double watch_exit(ts_served *job, size_t chain, double now) {
+    ts_seat *seat = ts_served_seat(job, chain);
+    double quiet = now - fmax(job->roster->exited_at, seat ? seat->heard_at : 0);
     if (quiet < (seat && is_connected(seat) ? LAST_WORDS : EXIT_PERIOD)) return EXIT_PERIOD;
-    if (seat && exit_of(job->registry, chain) == TS_EXITED_CLEANLY)
-        ts_job_end_chain(job, chain, TS_CHAIN_ENDED);
+    if (seat && exit_of(job->roster, chain) == TS_EXITED_CLEANLY)
+        ts_served_end_chain(job, chain, TS_CHAIN_ENDED);
     else
         give_up(job, chain);
     return INFINITY;
 }
 
-static double watch_empty_seat(ts_job *job, size_t chain, double now) {
+static double watch_empty_seat(ts_served *job, size_t chain, double now) {
     if (now < job->started_at + CHAINS_COME_WITHIN) return WATCH_PERIOD;
-    double left = job->heard_at + job->registry->options.limits.dead_after - now;
+    double left = job->heard_at + job->roster->options.limits.dead_after - now;
     if (left <= 0 || job->superseded || is_waived(job, chain)) {
         give_up(job, chain);
         return INFINITY;
@@ -64,8 +64,8 @@ static double watch_empty_seat(ts_job *job, size_t chain, double now) {
 }
 
 static double watch_seat(ts_seat *seat, double now) {
-    ts_job *job = seat->job;
-    const ts_limits *limits = &job->registry->options.limits;
+    ts_served *job = seat->job;
+    const ts_limits *limits = &job->roster->options.limits;
     double quiet = now - seat->heard_at;
     double stall =
         fmax(STALL_PER_SILENCE * limits->silent_after, STALL_PER_PAUSE * seat->longest_pause);
@@ -86,35 +86,35 @@ static double watch_seat(ts_seat *seat, double now) {
 }
 
 /* Nobody said how many chains there are, so they are those that have come. */
-static double watch_count(ts_job *job, double now) {
+static double watch_count(ts_served *job, double now) {
     if (ts_journal_source(job->journal)->chains) return INFINITY;
     double since = job->first_draw_at ? job->first_draw_at : job->emptied_at;
-    bool no_more = job->superseded || job->registry->on_drained;
+    bool no_more = job->superseded || job->roster->on_drained;
     if (!no_more && (!since || now < since + CHAINS_COME_WITHIN)) return WATCH_PERIOD;
     ts_error error;
-    ts_job_wrote(job, ts_journal_set_chains(job->journal, ts_job_chains(job), &error), &error);
+    ts_served_wrote(job, ts_journal_set_chains(job->journal, ts_served_chains(job), &error), &error);
     return INFINITY;
 }
 
-static double watch_job(ts_job *job, double now) {
+static double watch_job(ts_served *job, double now) {
     double again = watch_count(job, now);
-    for (size_t chain = 0; ts_job_is_open(job) && chain < ts_job_chains(job); chain++) {
+    for (size_t chain = 0; ts_served_is_open(job) && chain < ts_served_chains(job); chain++) {
         if (ts_journal_ending(job->journal, chain) != TS_CHAIN_OPEN) continue;
-        ts_seat *seat = ts_job_seat(job, chain);
-        again = fmin(again, exit_of(job->registry, chain) ? watch_exit(job, chain, now)
+        ts_seat *seat = ts_served_seat(job, chain);
+        again = fmin(again, exit_of(job->roster, chain) ? watch_exit(job, chain, now)
                             : seat                        ? watch_seat(seat, now)
                                                           : watch_empty_seat(job, chain, now));
     }
-    ts_job_flush(job);
-    ts_job_forward_warnings(job);
+    ts_served_flush(job);
+    ts_served_forward_warnings(job);
     if (job->heard_at > job->saved_at + SAVE_CLOCK_EVERY) ts_state_save_clock(job);
     return again;
 }
 
 /* Time for which this process was frozen is no chain's silence. */
-static void forgive(ts_registry *registry, double seconds, double now) {
-    registry->spoken_at = fmin(registry->spoken_at + seconds, now);
-    for (ts_job *job = registry->newest; job; job = job->older) {
+static void forgive(ts_roster *roster, double seconds, double now) {
+    roster->spoken_at = fmin(roster->spoken_at + seconds, now);
+    for (ts_served *job = roster->newest; job; job = job->older) {
         job->heard_at = fmin(job->heard_at + seconds, now);
         job->started_at += seconds;
         for (size_t chain = 0; chain < job->seat_count; chain++) {
@@ -126,51 +126,51 @@ static void forgive(ts_registry *registry, double seconds, double now) {
     }
 }
 
-static double idle_time_left(ts_registry *registry, double now) {
-    if (!registry->options.on_idle || !registry->options.idle_seconds) return INFINITY;
+static double idle_time_left(ts_roster *roster, double now) {
+    if (!roster->options.on_idle || !roster->options.idle_seconds) return INFINITY;
     uint64_t backlog = 0;
-    for (const ts_job *job = registry->newest; job; job = job->older) {
+    for (const ts_served *job = roster->newest; job; job = job->older) {
         if (!job->run) continue;
         backlog += ts_journal_backlog(job->journal);
-        if (!ts_job_has_open_chain(job)) registry->spoken_at = now;
+        if (!ts_served_has_open_chain(job)) roster->spoken_at = now;
     }
-    if (backlog != registry->last_backlog) registry->spoken_at = now;
-    registry->last_backlog = backlog;
-    return registry->spoken_at + registry->options.idle_seconds - now;
+    if (backlog != roster->last_backlog) roster->spoken_at = now;
+    roster->last_backlog = backlog;
+    return roster->spoken_at + roster->options.idle_seconds - now;
 }
 
 static void on_watch(uv_timer_t *timer) {
-    ts_registry *registry = timer->data;
+    ts_roster *roster = timer->data;
     double now = ts_now(), again = INFINITY;
-    if (now - registry->watch_due > WATCH_PERIOD) forgive(registry, now - registry->watch_due, now);
-    registry->watch_due = INFINITY;
-    for (ts_job *job = registry->newest; job; job = job->older)
-        if (ts_job_is_open(job)) again = fmin(again, watch_job(job, now));
-    ts_state_prune(registry);
-    double idle_left = idle_time_left(registry, now);
-    ts_watch_within(registry, idle_left > 0 ? fmin(again, idle_left) : again);
+    if (now - roster->watch_due > WATCH_PERIOD) forgive(roster, now - roster->watch_due, now);
+    roster->watch_due = INFINITY;
+    for (ts_served *job = roster->newest; job; job = job->older)
+        if (ts_served_is_open(job)) again = fmin(again, watch_job(job, now));
+    ts_state_prune(roster);
+    double idle_left = idle_time_left(roster, now);
+    ts_watch_within(roster, idle_left > 0 ? fmin(again, idle_left) : again);
 
-    void (*on_drained)(void *) = registry->on_drained;
+    void (*on_drained)(void *) = roster->on_drained;
     if (on_drained && again > EXIT_PERIOD) {
-        registry->on_drained = NULL;
-        on_drained(registry->options.context);
+        roster->on_drained = NULL;
+        on_drained(roster->options.context);
     } else if (idle_left <= 0) {
-        registry->options.on_idle(registry->options.context);
+        roster->options.on_idle(roster->options.context);
     }
 }
 
-void ts_watch_within(ts_registry *registry, double seconds) {
+void ts_watch_within(ts_roster *roster, double seconds) {
     double due = ts_now() + seconds;
-    if (registry->closed || due >= registry->watch_due) return;
-    registry->watch_due = due;
-    uv_update_time(registry->loop);
-    uv_timer_start(&registry->watch, on_watch, (uint64_t)ceil(1e3 * fmin(seconds, 1e9)) + 1, 0);
+    if (roster->closed || due >= roster->watch_due) return;
+    roster->watch_due = due;
+    uv_update_time(roster->loop);
+    uv_timer_start(&roster->watch, on_watch, (uint64_t)ceil(1e3 * fmin(seconds, 1e9)) + 1, 0);
 }
 
-void ts_watch_start(ts_registry *registry) {
-    uv_timer_init(registry->loop, &registry->watch);
-    registry->watch.data = registry;
-    registry->watch_due = INFINITY;
-    registry->spoken_at = ts_now();
-    ts_watch_within(registry, 0);
+void ts_watch_start(ts_roster *roster) {
+    uv_timer_init(roster->loop, &roster->watch);
+    roster->watch.data = roster;
+    roster->watch_due = INFINITY;
+    roster->spoken_at = ts_now();
+    ts_watch_within(roster, 0);
 }

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from harness import BUILD, TOURSTOP, tourstop, wait_for
 
-LOAD = BUILD / "tests" / "load"
+LOAD = BUILD / "tests" / "load" / "load"
 # For independent draws that each start a tour with chance one half.
 CERTIFIED = ("--regen=0.5", "--option=--minorization=0.5")
 TIMELESS = ("draws", "tours", "warmup", "status", "goals", "parameters")
@@ -80,7 +80,7 @@ class Child:
     def proc(self, name):
         return Path(f"/proc/{self.process.pid}/{name}")
 
-    def kilobytes(self, field):
+    def figure(self, field):
         lines = self.proc("status").read_text().splitlines()
         return next(int(line.split()[1]) for line in lines if line.startswith(field + ":"))
 

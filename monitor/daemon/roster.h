@@ -1,19 +1,19 @@
 /* The runs that a server holds, whatever brought their draws. A front end, such as the wire's
-   router.c, seats each chain with ts_registry_join, appends its draws, and calls ts_job_flush
+   router.c, seats each chain with ts_roster_join, appends its draws, and calls ts_served_flush
    before it acknowledges them. Chains count from 0 here, and draws from 1. */
-#ifndef TS_MONITOR_REGISTRY_H
-#define TS_MONITOR_REGISTRY_H
+#ifndef TS_MONITOR_ROSTER_H
+#define TS_MONITOR_ROSTER_H
 
 #include <limits.h>
 
 #include "monitor/daemon/server.h"
 #include "monitor/journal/journal.h"
 
-typedef struct ts_registry ts_registry;
-typedef struct ts_job ts_job;
+typedef struct ts_roster ts_roster;
+typedef struct ts_served ts_served;
 typedef struct ts_seat ts_seat;
 
-/* How the registry reaches a chain's sampler. */
+/* How the roster reaches a chain's sampler. */
 typedef struct ts_front {
     /* The job has a new notice, has stopped or has finished. */
     void (*tell)(ts_seat *seat);
@@ -25,7 +25,7 @@ enum { TS_ROUTE_MAX = 32 };
 
 /* A chain's place in a job. It lasts as long as the job, which outlives the loop's present turn. */
 struct ts_seat {
-    ts_job *job;
+    ts_served *job;
     size_t chain;
     uint64_t attach;
     ts_seat *next_in_bucket;
@@ -46,9 +46,9 @@ struct ts_seat {
 };
 
 /* A run, with what the daemon must know besides its analysis. */
-struct ts_job {
-    ts_registry *registry;
-    ts_job *older;
+struct ts_served {
+    ts_roster *roster;
+    ts_served *older;
     uint64_t id;
     char *name, *token;
     ts_seat **seats; /* by chain; NULL for one that has not come */
@@ -79,12 +79,12 @@ enum { TS_SEAT_BUCKETS = 1 << 14 };
 
 typedef enum { TS_NOT_EXITED, TS_EXITED_CLEANLY, TS_CRASHED } ts_exit;
 
-struct ts_registry {
+struct ts_roster {
     uv_loop_t *loop;
     ts_server_options options; /* with every limit filled in */
     bool is_private, closed;
     int state_lock;
-    ts_job *newest;
+    ts_served *newest;
     uint64_t last_id;
     ts_seat *buckets[TS_SEAT_BUCKETS]; /* by attach id */
 
@@ -98,24 +98,24 @@ struct ts_registry {
     void (*on_drained)(void *context);
 };
 
-/* registry.c */
+/* roster.c */
 
-/* Resumes the runs in the state folder, if there is one. Call ts_registry_close even if it fails. */
-int ts_registry_open(ts_registry *registry, uv_loop_t *loop, const ts_server_options *options,
+/* Resumes the runs in the state folder, if there is one. Call ts_roster_close even if it fails. */
+int ts_roster_open(ts_roster *roster, uv_loop_t *loop, const ts_server_options *options,
                      ts_error *error);
-/* Ends all runs and callbacks. Jobs and seats stay until ts_registry_free. */
-void ts_registry_close(ts_registry *registry);
-void ts_registry_free(ts_registry *registry);
-ts_seat *ts_registry_find(const ts_registry *registry, uint64_t attach);
-size_t ts_registry_unfinished(const ts_registry *registry);
-void ts_registry_report(const ts_registry *registry, const ts_error *error);
+/* Ends all runs and callbacks. Jobs and seats stay until ts_roster_free. */
+void ts_roster_close(ts_roster *roster);
+void ts_roster_free(ts_roster *roster);
+ts_seat *ts_roster_find(const ts_roster *roster, uint64_t attach);
+size_t ts_roster_unfinished(const ts_roster *roster);
+void ts_roster_report(const ts_roster *roster, const ts_error *error);
 
 /* A job with no journal yet, in its place by id. NULL without memory. */
-ts_job *ts_job_create(ts_registry *registry, uint64_t id, const char *name, const char *token);
-void ts_job_destroy(ts_job *job);
-ts_seat *ts_seat_create(ts_job *job, size_t chain, uint64_t attach);
+ts_served *ts_served_create(ts_roster *roster, uint64_t id, const char *name, const char *token);
+void ts_served_destroy(ts_served *job);
+ts_seat *ts_seat_create(ts_served *job, size_t chain, uint64_t attach);
 
-static inline ts_seat *ts_job_seat(const ts_job *job, size_t chain) {
+static inline ts_seat *ts_served_seat(const ts_served *job, size_t chain) {
     return chain < job->seat_count ? job->seats[chain] : NULL;
 }
 
@@ -124,35 +124,35 @@ static inline ts_seat *ts_job_seat(const ts_job *job, size_t chain) {
 typedef struct ts_applicant {
     const char *name, *token;
     bool named;           /* the name is the user's choice */
-    uint64_t attach;      /* random, and not yet in the registry */
+    uint64_t attach;      /* random, and not yet in the roster */
     size_t chain, chains; /* from 1, or 0 if it does not say */
     ts_journal_columns columns;
     ts_strings options;
 } ts_applicant;
 
 /* Seats a chain in the job that it belongs to, which may be new: then the server's on_start has been
-   called, and may have closed the registry. */
-ts_seat *ts_registry_join(ts_registry *registry, const ts_applicant *applicant, ts_error *error);
+   called, and may have closed the roster. */
+ts_seat *ts_roster_join(ts_roster *roster, const ts_applicant *applicant, ts_error *error);
 
-/* job.c. A failure to write fails the run, and so reaches its samplers. */
+/* served.c. A failure to write fails the run, and so reaches its samplers. */
 
 /* Starts the analysis of a job that has its settings and journal. */
-int ts_job_start(ts_job *job, double elapsed, ts_error *error);
+int ts_served_start(ts_served *job, double elapsed, ts_error *error);
 /* Whether it still takes draws. */
-bool ts_job_is_open(const ts_job *job);
+bool ts_served_is_open(const ts_served *job);
 /* The number of chains, or while that is unknown the number so far. */
-size_t ts_job_chains(const ts_job *job);
-bool ts_job_has_open_chain(const ts_job *job);
+size_t ts_served_chains(const ts_served *job);
+bool ts_served_has_open_chain(const ts_served *job);
 /* Passes on what a call to the journal returned. True if it went well. */
-bool ts_job_wrote(ts_job *job, int result, const ts_error *error);
+bool ts_served_wrote(ts_served *job, int result, const ts_error *error);
 /* True if all that was appended will survive this process. */
-bool ts_job_flush(ts_job *job);
-void ts_job_end_chain(ts_job *job, size_t chain, ts_chain_ending ending);
-void ts_job_halt(ts_job *job, ts_status status);
+bool ts_served_flush(ts_served *job);
+void ts_served_end_chain(ts_served *job, size_t chain, ts_chain_ending ending);
+void ts_served_halt(ts_served *job, ts_status status);
 /* Tells every sampler, unless a notice with this code has been given before. */
-void ts_job_notify(ts_job *job, const char *code, const char *message);
+void ts_served_notify(ts_served *job, const char *code, const char *message);
 /* Does so for those of the latest snapshot's warnings that samplers should hear. */
-void ts_job_forward_warnings(ts_job *job);
+void ts_served_forward_warnings(ts_served *job);
 
 /* Call it on any word from the chain. */
 void ts_seat_heard(ts_seat *seat);
@@ -164,33 +164,33 @@ void ts_seat_append(ts_seat *seat, uint64_t first, const void *rows, uint64_t co
 
 /* watch.c: what time alone decides. */
 
-void ts_watch_start(ts_registry *registry);
+void ts_watch_start(ts_roster *roster);
 /* Looks at all jobs within this many seconds. */
-void ts_watch_within(ts_registry *registry, double seconds);
+void ts_watch_within(ts_roster *roster, double seconds);
 
 /* state.c: the folder from which a daemon resumes. */
 
-int ts_state_open(ts_registry *registry, ts_error *error);
+int ts_state_open(ts_roster *roster, ts_error *error);
 /* Makes the job's journal: in the state folder, as a recording, or temporary. May raise its id. */
-int ts_state_create_journal(ts_job *job, ts_error *error);
+int ts_state_create_journal(ts_served *job, ts_error *error);
 /* Keeps the time that the job has had. */
-void ts_state_save_clock(ts_job *job);
+void ts_state_save_clock(ts_served *job);
 /* Keeps a finished job's snapshot in place of its journal, which it closes. */
-void ts_state_archive(ts_job *job, const json_t *snapshot);
-bool ts_state_is_recording(const ts_job *job);
+void ts_state_archive(ts_served *job, const json_t *snapshot);
+bool ts_state_is_recording(const ts_served *job);
 /* Closes the journal, and deletes it unless it is a recording. */
-void ts_state_drop_journal(ts_job *job);
+void ts_state_drop_journal(ts_served *job);
 /* A finished job's snapshot, as new text. NULL if it cannot be read. */
-char *ts_state_result(const ts_job *job);
+char *ts_state_result(const ts_served *job);
 /* Destroys the oldest finished jobs, beyond those that are kept. */
-void ts_state_prune(ts_registry *registry);
+void ts_state_prune(ts_roster *roster);
 
 /* requests.c */
 
 /* The job's latest snapshot, with its id, as a new object. */
-json_t *ts_job_snapshot(const ts_job *job, bool brief);
+json_t *ts_served_snapshot(const ts_served *job, bool brief);
 json_t *ts_brief_snapshot(json_t *snapshot);
 /* The answer to a control request, as a new object. */
-json_t *ts_registry_answer(ts_registry *registry, const json_t *request);
+json_t *ts_roster_answer(ts_roster *roster, const json_t *request);
 
 #endif

@@ -1,5 +1,5 @@
 /* Keeps the jobs, and finds seats by attach id. */
-#include "monitor/daemon/registry.h"
+#include "monitor/daemon/roster.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -11,13 +11,13 @@ static size_t bucket_of(uint64_t attach) {
     return (attach * UINT64_C(0x9E3779B97F4A7C15) >> 32) % TS_SEAT_BUCKETS;
 }
 
-ts_seat *ts_registry_find(const ts_registry *registry, uint64_t attach) {
-    ts_seat *seat = registry->buckets[bucket_of(attach)];
+ts_seat *ts_roster_find(const ts_roster *roster, uint64_t attach) {
+    ts_seat *seat = roster->buckets[bucket_of(attach)];
     while (seat && seat->attach != attach) seat = seat->next_in_bucket;
     return seat;
 }
 
-static bool make_seats(ts_job *job, size_t count) {
+static bool make_seats(ts_served *job, size_t count) {
     if (count <= job->seat_count) return true;
     if (count < 2 * job->seat_count) count = 2 * job->seat_count;
     ts_seat **seats = realloc(job->seats, count * sizeof(ts_seat *));
@@ -27,10 +27,10 @@ static bool make_seats(ts_job *job, size_t count) {
     return true;
 }
 
-ts_seat *ts_seat_create(ts_job *job, size_t chain, uint64_t attach) {
+ts_seat *ts_seat_create(ts_served *job, size_t chain, uint64_t attach) {
     ts_seat *seat = make_seats(job, chain + 1) ? malloc(sizeof *seat) : NULL;
     if (!seat) return NULL;
-    ts_seat **bucket = &job->registry->buckets[bucket_of(attach)];
+    ts_seat **bucket = &job->roster->buckets[bucket_of(attach)];
     double now = ts_now();
     *seat = (ts_seat){.job = job,
                       .chain = chain,
@@ -42,32 +42,32 @@ ts_seat *ts_seat_create(ts_job *job, size_t chain, uint64_t attach) {
 }
 
 static void destroy_seat(ts_seat *seat) {
-    ts_seat **place = &seat->job->registry->buckets[bucket_of(seat->attach)];
+    ts_seat **place = &seat->job->roster->buckets[bucket_of(seat->attach)];
     while (*place != seat) place = &(*place)->next_in_bucket;
     *place = seat->next_in_bucket;
     free(seat);
 }
 
-ts_job *ts_job_create(ts_registry *registry, uint64_t id, const char *name, const char *token) {
-    ts_job *job = calloc(1, sizeof *job);
+ts_served *ts_served_create(ts_roster *roster, uint64_t id, const char *name, const char *token) {
+    ts_served *job = calloc(1, sizeof *job);
     if (!job) return NULL;
-    ts_job **place = &registry->newest;
+    ts_served **place = &roster->newest;
     while (*place && (*place)->id > id) place = &(*place)->older;
-    job->registry = registry;
+    job->roster = roster;
     job->older = *place;
     *place = job;
     job->id = id;
-    if (id > registry->last_id) registry->last_id = id;
+    if (id > roster->last_id) roster->last_id = id;
     job->started_at = job->heard_at = job->saved_at = ts_now();
     job->name = strdup(name);
     job->token = strdup(token);
     if (job->name && job->token) return job;
-    ts_job_destroy(job);
+    ts_served_destroy(job);
     return NULL;
 }
 
-void ts_job_destroy(ts_job *job) {
-    ts_job **place = &job->registry->newest;
+void ts_served_destroy(ts_served *job) {
+    ts_served **place = &job->roster->newest;
     while (*place != job) place = &(*place)->older;
     *place = job->older;
     if (job->run) ts_run_close(job->run);
@@ -86,45 +86,45 @@ void ts_job_destroy(ts_job *job) {
     free(job);
 }
 
-size_t ts_registry_unfinished(const ts_registry *registry) {
+size_t ts_roster_unfinished(const ts_roster *roster) {
     size_t count = 0;
-    for (const ts_job *job = registry->newest; job; job = job->older) count += job->run != NULL;
+    for (const ts_served *job = roster->newest; job; job = job->older) count += job->run != NULL;
     return count;
 }
 
-void ts_registry_report(const ts_registry *registry, const ts_error *error) {
-    if (registry->options.on_refusal && !registry->closed)
-        registry->options.on_refusal(error, registry->options.context);
+void ts_roster_report(const ts_roster *roster, const ts_error *error) {
+    if (roster->options.on_refusal && !roster->closed)
+        roster->options.on_refusal(error, roster->options.context);
 }
 
-int ts_registry_open(ts_registry *registry, uv_loop_t *loop, const ts_server_options *options,
+int ts_roster_open(ts_roster *roster, uv_loop_t *loop, const ts_server_options *options,
                      ts_error *error) {
-    registry->loop = loop;
-    registry->options = *options;
-    ts_limits_fill(&registry->options.limits);
-    registry->is_private = !options->addresses.count;
-    registry->state_lock = -1;
-    ts_watch_start(registry);
-    return options->state ? ts_state_open(registry, error) : 0;
+    roster->loop = loop;
+    roster->options = *options;
+    ts_limits_fill(&roster->options.limits);
+    roster->is_private = !options->addresses.count;
+    roster->state_lock = -1;
+    ts_watch_start(roster);
+    return options->state ? ts_state_open(roster, error) : 0;
 }
 
-void ts_registry_close(ts_registry *registry) {
-    registry->closed = true;
-    uv_timer_stop(&registry->watch);
-    for (ts_job *job = registry->newest; job; job = job->older) {
+void ts_roster_close(ts_roster *roster) {
+    roster->closed = true;
+    uv_timer_stop(&roster->watch);
+    for (ts_served *job = roster->newest; job; job = job->older) {
         if (!job->run) continue;
         ts_run_close(job->run);
         job->run = NULL;
         ts_journal_close(job->journal);
         job->journal = NULL;
     }
-    if (registry->state_lock >= 0) close(registry->state_lock);
+    if (roster->state_lock >= 0) close(roster->state_lock);
 }
 
-void ts_registry_free(ts_registry *registry) {
-    for (ts_job *job = registry->newest, *older; job; job = older) {
+void ts_roster_free(ts_roster *roster) {
+    for (ts_served *job = roster->newest, *older; job; job = older) {
         older = job->older;
-        ts_job_destroy(job);
+        ts_served_destroy(job);
     }
-    free(registry->exits);
+    free(roster->exits);
 }
