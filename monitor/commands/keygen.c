@@ -50,7 +50,8 @@ const ts_command ts_command_keygen = {
         "Writes a secret key to NAME.key and its public key to NAME.pub. The daemon needs a pair, "
         "and so does each user.\n"
         "Give serve its secret key with --key, and its users' public keys with --allow. Give "
-        "samplers, status and stop their user's secret key in TOURSTOP_KEY, and the daemon's public "
+        "samplers, status and stop their user's secret key in TOURSTOP_KEY, and the daemon's "
+        "public "
         "key in TOURSTOP_SERVER_KEY.",
     .examples = (const ts_example[]){{"Make the daemon's keys", "tourstop keygen monitor"},
                                      {"Make your own", "tourstop keygen me"},

@@ -95,8 +95,9 @@ const ts_command ts_command_stop = {
     .name = "stop",
     .summary = "stop a run's samplers by hand",
     .usage = "[OPTION]... RUN",
-    .description = "Tells every chain of a run to stop. The run ends as 'stopped', with the figures "
-                   "so far. If two unfinished runs have one name, give the id that status shows.",
+    .description =
+        "Tells every chain of a run to stop. The run ends as 'stopped', with the figures "
+        "so far. If two unfinished runs have one name, give the id that status shows.",
     .examples = (const ts_example[]){{"Stop the run called fit", "tourstop stop fit"}, {0}},
     .main = stop_main};
 

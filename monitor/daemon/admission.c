@@ -12,8 +12,10 @@ static int check_limits(const ts_limits *limits, const ts_applicant *applicant, 
     size_t columns = applicant->columns.names.count;
     if (!columns) return ts_fail(error, "a chain needs at least one column");
     if (columns - 1 > limits->columns) /* regen__ is free */
-        return ts_fail(error, "%zu columns are more than the limit of %" PRIu64
-                              "; raise it with serve --max-columns", columns - 1, limits->columns);
+        return ts_fail(error,
+                       "%zu columns are more than the limit of %" PRIu64
+                       "; raise it with serve --max-columns",
+                       columns - 1, limits->columns);
     if (strlen(applicant->name) > LONGEST_LABEL || strlen(applicant->token) > LONGEST_LABEL)
         return ts_fail(error, "a run's name and token may have %d bytes each", LONGEST_LABEL);
     if (applicant->options.count > MOST_OPTIONS)
@@ -25,8 +27,10 @@ static int check_limits(const ts_limits *limits, const ts_applicant *applicant, 
 static int check_chains(const ts_limits *limits, uint64_t chains, ts_error *error) {
     uint64_t most = limits->chains < TS_JOURNAL_MAX_CHAINS ? limits->chains : TS_JOURNAL_MAX_CHAINS;
     if (chains <= most) return 0;
-    return ts_fail(error, "%" PRIu64 " chains are more than the limit of %" PRIu64
-                          "; raise it with serve --max-chains", chains, most);
+    return ts_fail(error,
+                   "%" PRIu64 " chains are more than the limit of %" PRIu64
+                   "; raise it with serve --max-chains",
+                   chains, most);
 }
 
 static int expect(ts_settings *settings, size_t chains, ts_error *error) {
@@ -88,7 +92,7 @@ static bool has_live_sampler(const ts_served *job) {
 
 /* NULL if the chain starts a new job. */
 static ts_served *job_for(ts_roster *roster, const ts_applicant *applicant,
-                       const ts_settings *settings) {
+                          const ts_settings *settings) {
     if (settings->expect == 1) return NULL;
     ts_served *job = roster->newest;
     while (job && (job->settings.expect == 1 || !is_kin(job, applicant))) job = job->older;
@@ -115,14 +119,16 @@ static int compare_columns(const ts_served *job, size_t chain, ts_strings names,
                    chain + 1, names.count, job->name, own.count);
 }
 
-static int compare_options(const ts_served *job, size_t chain, const ts_list *given, ts_error *error) {
+static int compare_options(const ts_served *job, size_t chain, const ts_list *given,
+                           ts_error *error) {
     const ts_list *own = &job->settings.spelled;
     for (size_t i = 0; i < own->count || i < given->count; i++) {
         const char *ours = i < own->count ? own->items[i] : "nothing";
         const char *theirs = i < given->count ? given->items[i] : "nothing";
         if (strcmp(ours, theirs) != 0)
-            return ts_fail(error, "chain %zu gives %s where run '%s' has %s; all chains of a run "
-                                  "must give the same options and number of chains",
+            return ts_fail(error,
+                           "chain %zu gives %s where run '%s' has %s; all chains of a run "
+                           "must give the same options and number of chains",
                            chain + 1, theirs, job->name, ours);
     }
     return 0;
@@ -134,17 +140,20 @@ static int check_memory(const ts_roster *roster, const ts_served *except, uint64
     for (const ts_served *job = roster->newest; job; job = job->older)
         if (job->run && job != except) used += job->memory;
     if (needed <= limit && used <= limit - needed) return 0;
-    return ts_fail(error, "this run needs %.1f MiB and others hold %.1f MiB, which is past the limit "
-                          "of %.1f MiB; track fewer columns with --params or --max-memory, or raise "
-                          "serve --max-total-memory",
+    return ts_fail(error,
+                   "this run needs %.1f MiB and others hold %.1f MiB, which is past the limit "
+                   "of %.1f MiB; track fewer columns with --params or --max-memory, or raise "
+                   "serve --max-total-memory",
                    (double)needed / 0x1p20, (double)used / 0x1p20, (double)limit / 0x1p20);
 }
 
 static int check_newcomer(ts_served *job, size_t chain, const ts_applicant *applicant,
                           const ts_settings *settings, ts_error *error) {
     if (ts_served_seat(job, chain))
-        return ts_fail(error, "chain %zu of run '%s' is taken by another sampler; give each job its "
-                              "own run name or TOURSTOP_TOKEN", chain + 1, job->name);
+        return ts_fail(error,
+                       "chain %zu of run '%s' is taken by another sampler; give each job its "
+                       "own run name or TOURSTOP_TOKEN",
+                       chain + 1, job->name);
     if (compare_options(job, chain, &settings->spelled, error)) return error->code;
     if (!has_room(job, chain))
         return ts_fail(error, "run '%s' has all of its %zu chains", job->name, chain);
@@ -168,21 +177,23 @@ static int open_journal(ts_served *job, const ts_applicant *applicant, ts_error 
 }
 
 /* Takes the settings over, if it gets as far as a job. */
-static ts_served *start_job(ts_roster *roster, const ts_applicant *applicant,
-                         ts_settings *settings, ts_error *error) {
+static ts_served *start_job(ts_roster *roster, const ts_applicant *applicant, ts_settings *settings,
+                            ts_error *error) {
     uint64_t most = roster->options.limits.runs;
     if (ts_roster_unfinished(roster) >= most) {
-        ts_error_set(error, TS_FAILED, "the monitor has its limit of %" PRIu64
-                                       " unfinished runs; raise it with serve --max-runs", most);
+        ts_error_set(error, TS_FAILED,
+                     "the monitor has its limit of %" PRIu64
+                     " unfinished runs; raise it with serve --max-runs",
+                     most);
         return NULL;
     }
     ts_strings names = applicant->columns.names;
     if (ts_analysis_check(settings, names, error)) return NULL;
-    uint64_t memory =
-        ts_analysis_size(settings, names, settings->expect ? settings->expect : applicant->chain, error);
+    uint64_t memory = ts_analysis_size(
+        settings, names, settings->expect ? settings->expect : applicant->chain, error);
     if (check_memory(roster, NULL, memory, error)) return NULL;
     ts_served *job = ts_served_create(roster, roster->last_id + 1, name_for(roster, applicant),
-                                applicant->token);
+                                      applicant->token);
     if (!job) {
         (void)ts_fail_memory(error);
         return NULL;
@@ -208,8 +219,10 @@ static ts_seat *take_seat(ts_served *job, size_t chain, uint64_t attach, ts_erro
     snprintf(id, sizeof id, "%016" PRIx64, attach);
     ts_served_wrote(job, ts_journal_attach(job->journal, chain, id, NULL, error), error);
     if (known && chain >= known)
-        ts_run_warn(job->run, "chain-late", "chain %zu came late, so the analysis started again; "
-                                            "give --expect to wait for all chains", chain + 1);
+        ts_run_warn(job->run, "chain-late",
+                    "chain %zu came late, so the analysis started again; "
+                    "give --expect to wait for all chains",
+                    chain + 1);
     ts_seat_heard(seat);
     return seat;
 }

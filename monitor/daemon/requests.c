@@ -14,7 +14,8 @@ enum { BRIEF_GOALS = 20, LISTED_FINISHED = 20 };
 static json_t *first_goals(const json_t *goals) {
     json_t *first = json_array();
     for (int met = 0; met < 2; met++)
-        for (size_t i = 0; i < json_array_size(goals) && json_array_size(first) < BRIEF_GOALS; i++) {
+        for (size_t i = 0; i < json_array_size(goals) && json_array_size(first) < BRIEF_GOALS;
+             i++) {
             json_t *goal = json_array_get(goals, i);
             const char *state = json_string_value(json_object_get(goal, "state"));
             if (met == (state && !strcmp(state, "met"))) json_array_append(first, goal);
@@ -94,8 +95,9 @@ static int find_open_job(const ts_roster *roster, const char *word, ts_served **
         known = true;
         if (!ts_served_is_open(job)) continue;
         if (*found)
-            return ts_fail(error, "more than one run is called '%s', such as %" PRIu64 " and %" PRIu64
-                                  "; give its id, which tourstop status shows",
+            return ts_fail(error,
+                           "more than one run is called '%s', such as %" PRIu64 " and %" PRIu64
+                           "; give its id, which tourstop status shows",
                            word, job->id, (*found)->id);
         *found = job;
     }
@@ -111,11 +113,11 @@ static int waive(ts_served *job, json_int_t number, ts_error *error) {
     if (ts_journal_ending(job->journal, chain) == TS_CHAIN_ENDED)
         return ts_fail(error, "chain %lld has ended, and holds nothing back", number);
     ts_served_end_chain(job, chain, TS_CHAIN_WAIVED);
-    return ts_served_flush(job) ? 0 : ts_fail(error, "%s", job->verdict ? job->verdict : "it failed");
+    return ts_served_flush(job) ? 0
+                                : ts_fail(error, "%s", job->verdict ? job->verdict : "it failed");
 }
 
-static int carry_out(ts_roster *roster, const json_t *request, json_t **result,
-                     ts_error *error) {
+static int carry_out(ts_roster *roster, const json_t *request, json_t **result, ts_error *error) {
     const char *verb, *word = NULL;
     json_int_t chain = 0;
     int brief = false;

@@ -98,7 +98,7 @@ void ts_roster_report(const ts_roster *roster, const ts_error *error) {
 }
 
 int ts_roster_open(ts_roster *roster, uv_loop_t *loop, const ts_server_options *options,
-                     ts_error *error) {
+                   ts_error *error) {
     roster->loop = loop;
     roster->options = *options;
     ts_limits_fill(&roster->options.limits);

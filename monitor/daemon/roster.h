@@ -102,7 +102,7 @@ struct ts_roster {
 
 /* Resumes the runs in the state folder, if there is one. Call ts_roster_close even if it fails. */
 int ts_roster_open(ts_roster *roster, uv_loop_t *loop, const ts_server_options *options,
-                     ts_error *error);
+                   ts_error *error);
 /* Ends all runs and callbacks. Jobs and seats stay until ts_roster_free. */
 void ts_roster_close(ts_roster *roster);
 void ts_roster_free(ts_roster *roster);
@@ -130,8 +130,8 @@ typedef struct ts_applicant {
     ts_strings options;
 } ts_applicant;
 
-/* Seats a chain in the job that it belongs to, which may be new: then the server's on_start has been
-   called, and may have closed the roster. */
+/* Seats a chain in the job that it belongs to, which may be new: then the server's on_start has
+   been called, and may have closed the roster. */
 ts_seat *ts_roster_join(ts_roster *roster, const ts_applicant *applicant, ts_error *error);
 
 /* served.c. A failure to write fails the run, and so reaches its samplers. */

@@ -191,9 +191,11 @@ static const char *receive_bye(ts_seat *seat, const ts_message *bye) {
     seat->said_bye = true;
     ts_error error;
     if (ts_seat_is_open(seat) &&
-        ts_served_wrote(job, ts_journal_skip_to(job->journal, seat->chain, bye->total + 1, false, &error),
-                     &error))
-        ts_served_end_chain(job, seat->chain, bye->flags & TS_BYE_FAILED ? TS_CHAIN_DIED : TS_CHAIN_ENDED);
+        ts_served_wrote(
+            job, ts_journal_skip_to(job->journal, seat->chain, bye->total + 1, false, &error),
+            &error))
+        ts_served_end_chain(job, seat->chain,
+                            bye->flags & TS_BYE_FAILED ? TS_CHAIN_DIED : TS_CHAIN_ENDED);
     return NULL;
 }
 
@@ -201,7 +203,8 @@ static const char *receive_question(ts_seat *seat, ts_ask_kind kind) {
     const ts_served *job = seat->job;
     if (kind >= TS_ASK_KINDS) return "ASK is of no known kind";
     if (kind == TS_ASK_PROGRESS || (kind == TS_ASK_SNAPSHOT && ts_served_has_open_chain(job)))
-        reply_json(peer_of(seat), TS_SNAPSHOT, kind, ts_served_snapshot(job, kind == TS_ASK_PROGRESS));
+        reply_json(peer_of(seat), TS_SNAPSHOT, kind,
+                   ts_served_snapshot(job, kind == TS_ASK_PROGRESS));
     else
         seat->wanted |= 1U << kind;
     return NULL;

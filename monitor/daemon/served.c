@@ -48,7 +48,7 @@ void ts_served_notify(ts_served *job, const char *code, const char *message) {
 static bool concerns_samplers(const char *code) {
     static const char *const CODES[] = {"certificate-refuted", "regeneration-refuted",
                                         "out-of-range",        "non-finite",
-                                        "chain-missing", "chain-died"};
+                                        "chain-missing",       "chain-died"};
     for (size_t i = 0; code && i < sizeof CODES / sizeof *CODES; i++)
         if (!strcmp(code, CODES[i])) return true;
     return false;
@@ -216,6 +216,7 @@ void ts_seat_append(ts_seat *seat, uint64_t first, const void *rows, uint64_t co
     seat->drew_at = seat->heard_at;
     set_present(seat);
     ts_error error;
-    ts_served_wrote(job, ts_journal_append(job->journal, seat->chain, first, rows, count, warmup, &error),
-                 &error);
+    ts_served_wrote(
+        job, ts_journal_append(job->journal, seat->chain, first, rows, count, warmup, &error),
+        &error);
 }

@@ -64,7 +64,8 @@ size_t ts_server_unfinished(const ts_server *server);
 /* Halts each of them, as TS_STOPPED or TS_LIMIT. */
 void ts_server_halt(ts_server *server, ts_status status);
 /* The process that drew this chain (from 1; or 0 for every chain) is gone. Once what it had sent is
-   read, a chain that has not said BYE ends if `cleanly` and dies otherwise. One that never came dies.
+   read, a chain that has not said BYE ends if `cleanly` and dies otherwise. One that never came
+   dies.
  */
 void ts_server_chain_exited(ts_server *server, size_t chain, bool cleanly);
 /* Calls `then`, from the loop, once what has been sent so far is read and the exits above have had

@@ -145,8 +145,8 @@ static char *describe_finished(const ts_served *job) {
     json_t *members = json_array();
     for (size_t chain = 0; members && chain < job->seat_count; chain++) {
         const ts_seat *seat = job->seats[chain];
-        if (seat && json_array_append_new(members, json_pack("[I,I]", (json_int_t)chain,
-                                                             (json_int_t)seat->attach))) {
+        if (seat && json_array_append_new(
+                        members, json_pack("[I,I]", (json_int_t)chain, (json_int_t)seat->attach))) {
             json_decref(members);
             return NULL;
         }
@@ -264,14 +264,13 @@ static int restart(ts_served *job, ts_error *error) {
     free(line);
     /* Chains that were given up for dead while no daemon ran still get time to come back. */
     struct stat facts;
-    bool stale = !stat(dated.text, &facts) &&
-                 age_of(&facts) > limits->dead_after;
+    bool stale = !stat(dated.text, &facts) && age_of(&facts) > limits->dead_after;
     double quiet = stale ? fmax(limits->dead_after - 3 * limits->silent_after, 0) : 0;
     if (ts_settings_apply(&job->settings, ts_journal_describe(job->journal).options, error) ||
         restore_seats(job, quiet, error) || ts_served_start(job, elapsed, error))
         return error->code;
-    job->memory =
-        ts_analysis_size(&job->settings, ts_journal_names(job->journal), ts_served_chains(job), error);
+    job->memory = ts_analysis_size(&job->settings, ts_journal_names(job->journal),
+                                   ts_served_chains(job), error);
     if (!ts_served_has_open_chain(job)) job->emptied_at = job->started_at;
     if (ts_journal_halted(job->journal)) ts_served_halt(job, ts_journal_halted(job->journal));
     return 0;
@@ -335,8 +334,10 @@ int ts_state_open(ts_roster *roster, ts_error *error) {
     snprintf(lock.text, sizeof lock.text, "%s/lock", state);
     roster->state_lock = ts_lock_file(lock.text);
     if (roster->state_lock < 0 && errno == EWOULDBLOCK)
-        return ts_fail(error, "another monitor is running with its state in %s; a second needs its "
-                              "own --state and --listen", state);
+        return ts_fail(error,
+                       "another monitor is running with its state in %s; a second needs its "
+                       "own --state and --listen",
+                       state);
     if (roster->state_lock < 0)
         return ts_fail(error, "cannot lock %s: %s", lock.text, strerror(errno));
     if (load_all(roster, "finished", load_finished, error)) return error->code;

@@ -92,7 +92,8 @@ static double watch_count(ts_served *job, double now) {
     bool no_more = job->superseded || job->roster->on_drained;
     if (!no_more && (!since || now < since + CHAINS_COME_WITHIN)) return WATCH_PERIOD;
     ts_error error;
-    ts_served_wrote(job, ts_journal_set_chains(job->journal, ts_served_chains(job), &error), &error);
+    ts_served_wrote(job, ts_journal_set_chains(job->journal, ts_served_chains(job), &error),
+                    &error);
     return INFINITY;
 }
 
@@ -102,8 +103,8 @@ static double watch_job(ts_served *job, double now) {
         if (ts_journal_ending(job->journal, chain) != TS_CHAIN_OPEN) continue;
         ts_seat *seat = ts_served_seat(job, chain);
         again = fmin(again, exit_of(job->roster, chain) ? watch_exit(job, chain, now)
-                            : seat                        ? watch_seat(seat, now)
-                                                          : watch_empty_seat(job, chain, now));
+                            : seat                      ? watch_seat(seat, now)
+                                                        : watch_empty_seat(job, chain, now));
     }
     ts_served_flush(job);
     ts_served_forward_warnings(job);

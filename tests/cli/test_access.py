@@ -6,6 +6,8 @@ import pytest
 from daemons import runs, wait_for_run
 from harness import tourstop, wait_for
 
+pytest_plugins = ["daemons"]
+
 LOOPBACK = "--listen=tcp://127.0.0.1:*"
 
 

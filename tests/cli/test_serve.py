@@ -9,6 +9,8 @@ import pytest
 from daemons import CERTIFIED, figures, runs, states, wait_for_run
 from harness import snapshot, tourstop, wait_for, warning_codes
 
+pytest_plugins = ["daemons"]
+
 GOAL = "--until=prob(x1<=0.3)+-0.02"
 SLOW = "--rate=2000"
 FAR = "--until=prob(x1<=0.3)+-0.000001"

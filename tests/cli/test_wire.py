@@ -10,6 +10,8 @@ import zmq
 from daemons import frame, hello, receive, runs, states, wait_for_run
 from harness import warning_codes
 
+pytest_plugins = ["daemons"]
+
 NAMES = ["x", "regen__"]
 
 

@@ -83,17 +83,18 @@ static void start(sampler *self, const plan *how, const ts_list *names, uint64_t
         for (size_t j = 0; j < names->count; j++) fprintf(self->file, "%s,", names->items[j]);
         fputs("regen__\n", self->file);
     } else {
-        self->chain = ts_attach(&(ts_attach_options){.names = ts_list_strings(names).items,
-                                                     .count = names->count,
-                                                     .until = ts_list_strings(&how->until).items,
-                                                     .options = ts_list_strings(&how->options).items,
-                                                     .run = how->run,
-                                                     .token = how->token,
-                                                     .chain = (unsigned)number,
-                                                     .chains = (unsigned)how->chains,
-                                                     .from_cluster = how->cluster,
-                                                     .buffer_bytes = how->buffer,
-                                                     .patience = how->patience});
+        self->chain =
+            ts_attach(&(ts_attach_options){.names = ts_list_strings(names).items,
+                                           .count = names->count,
+                                           .until = ts_list_strings(&how->until).items,
+                                           .options = ts_list_strings(&how->options).items,
+                                           .run = how->run,
+                                           .token = how->token,
+                                           .chain = (unsigned)number,
+                                           .chains = (unsigned)how->chains,
+                                           .from_cluster = how->cluster,
+                                           .buffer_bytes = how->buffer,
+                                           .patience = how->patience});
         if (!number) number = ts_chain_number(self->chain);
     }
     self->random = (how->seed << 20) + (number ? number : copy + 1);
@@ -135,10 +136,10 @@ static json_t *finish(sampler *all, const plan *how) {
     const char *text = how->result ? ts_result(all->chain, how->result) : NULL;
     json_t *result = text ? json_loads(text, 0, NULL) : NULL;
     for (uint64_t i = 0; i < how->copies; i++) {
-        json_array_append_new(chains, json_pack("{s:I,s:b,s:i,s:o}", "pushed",
-                                                (json_int_t)all[i].pushed, "stopped", all[i].stopped,
-                                                "number", (int)ts_chain_number(all[i].chain),
-                                                "reason", ts_json_text(ts_stop_reason(all[i].chain))));
+        json_array_append_new(
+            chains, json_pack("{s:I,s:b,s:i,s:o}", "pushed", (json_int_t)all[i].pushed, "stopped",
+                              all[i].stopped, "number", (int)ts_chain_number(all[i].chain),
+                              "reason", ts_json_text(ts_stop_reason(all[i].chain))));
         ts_detach(all[i].chain);
         if (all[i].file) fclose(all[i].file);
     }
@@ -165,7 +166,11 @@ static int generate(const plan *how, ts_list *names, ts_error *error) {
 }
 
 int main(int count, char **words) {
-    plan how = {.copies = 1, .draws = UINT64_MAX, .columns = 2, .lead = 1, .regen = TS_NO_REGEN,
+    plan how = {.copies = 1,
+                .draws = UINT64_MAX,
+                .columns = 2,
+                .lead = 1,
+                .regen = TS_NO_REGEN,
                 .prefix = "x"};
     ts_option_group group = {"Options", OPTIONS, &how};
     ts_arguments arguments = {0};

@@ -1,4 +1,4 @@
-"""Daemons and load generators that a test starts, and that end with it."""
+"""Daemons and load generators that end with the test that starts them: PYTEST_DONT_REWRITE."""
 
 import json
 import os

@@ -8,11 +8,11 @@
 enum { BATCH_BYTES = 64 * 1024 };
 
 /* Seconds. */
-static const double BATCH_AGE = 0.002;  /* between looks at the ring of a busy chain */
-static const double DOZE_AFTER = 0.02;  /* without draws; then the next push wakes the courier */
-static const double PING_SOON = 0.1;    /* while an answer is owed */
-static const double HEARTBEAT = 0.5;    /* while none is */
-static const double ASK_AGAIN = 2;      /* the answer may have been lost with a connection */
+static const double BATCH_AGE = 0.002; /* between looks at the ring of a busy chain */
+static const double DOZE_AFTER = 0.02; /* without draws; then the next push wakes the courier */
+static const double PING_SOON = 0.1;   /* while an answer is owed */
+static const double HEARTBEAT = 0.5;   /* while none is */
+static const double ASK_AGAIN = 2;     /* the answer may have been lost with a connection */
 static const double WARN_OF_QUIET = 3;
 
 static char *text_of(const char *before, const ts_message *message, const char *after) {
@@ -36,11 +36,12 @@ void ts_session_warn_of_loss(ts_chain *chain) {
     if (chain->warned_of_loss) return;
     chain->warned_of_loss = true;
     ts_message address = {.body = chain->address, .size = strlen(chain->address)};
-    add_warning(chain, chain->has_result
-                           ? text_of("the monitor at ", &address,
-                                     " is not taking draws; sampling goes on, unwatched until it does")
-                           : text_of("no monitor answers at ", &address,
-                                     "; sampling goes on, unwatched until one does"));
+    add_warning(chain,
+                chain->has_result
+                    ? text_of("the monitor at ", &address,
+                              " is not taking draws; sampling goes on, unwatched until it does")
+                    : text_of("no monitor answers at ", &address,
+                              "; sampling goes on, unwatched until one does"));
 }
 
 /* The position at which segment `i` ends. */

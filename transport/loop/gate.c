@@ -206,7 +206,8 @@ static bool is_loopback(const char *address) {
     char host[INET_ADDRSTRLEN];
     struct in_addr number;
     if (!strncmp(address, "tcp://[::1]:", 12)) return !strchr(address + 12, ':');
-    return sscanf(address, "tcp://%15[^:]", host) == 1 && strrchr(address, ':') == address + 6 + strlen(host) &&
+    return sscanf(address, "tcp://%15[^:]", host) == 1 &&
+           strrchr(address, ':') == address + 6 + strlen(host) &&
            inet_pton(AF_INET, host, &number) == 1 && ntohl(number.s_addr) >> 24 == 127;
 }
 

@@ -24,7 +24,8 @@ void ts_gate_close(ts_gate *gate);
 /* A new socket, which lingers briefly and takes no frame above `largest` bytes. */
 void *ts_gate_socket(ts_gate *gate, int type, uint64_t largest, ts_error *error);
 /* Binds the socket, which must be bound nowhere else, if that is safe: to ipc in a private folder,
-   to TCP with CURVE, or to loopback if local users are trusted. `bound` gets the address in full. */
+   to TCP with CURVE, or to loopback if local users are trusted. `bound` gets the address in full.
+ */
 int ts_gate_bind(ts_gate *gate, void *socket, const char *address, char bound[TS_ADDRESS_MAX],
                  ts_error *error);
 
