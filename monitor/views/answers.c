@@ -1,4 +1,5 @@
 /* The requests that the page and `top` make. docs/views.md lists them. */
+#include "monitor/cli/text.h"
 #include "monitor/views/figures.h"
 #include "monitor/views/run_view.h"
 #include "monitor/views/words.h"
@@ -11,12 +12,13 @@ static json_t *listing(const ts_run_view *view) {
     ts_words verdict = ts_words_verdict(view->snapshot);
     const json_t *snapshot = view->snapshot;
     double seconds = ts_field_number(snapshot, "seconds_remaining");
-    return json_pack("{s:I, s:s, s:s, s:s, s:O?, s:O?, s:o}", "id", view->id, "run",
+    return json_pack("{s:I, s:s, s:s, s:s, s:O?, s:O?, s:s, s:o}", "id", view->id, "run",
                      ts_field_text(snapshot, "run"), "status", ts_field_text(snapshot, "status"),
                      "tone", verdict.tone ? verdict.tone : "plain", "progress",
                      json_object_get(snapshot, "progress"), "received",
                      json_object_get(snapshot, "received"), "remaining",
-                     json_string(seconds > 0 ? ts_figure_duration(seconds).text : ""));
+                     seconds > 0 ? ts_figure_duration(seconds).text : "", "line",
+ ts_json_text(ts_words_progress(snapshot).text));
 }
 
 static json_t *list_runs(const ts_run_view *newest, bool whole) {

@@ -1,6 +1,6 @@
 #include "monitor/views/views.h"
 
-static int set_web(void *field, const char *text, ts_error *error) {
+int ts_set_web(void *field, const char *text, ts_error *error) {
     uint64_t port = 0;
     if (text && ts_set_whole(&port, text, error)) return error->code;
     if (port > UINT16_MAX) return ts_fail_usage(error, "a port is at most 65535, not %s", text);
@@ -17,7 +17,7 @@ static const ts_option OPTIONS[] = {
     {"log", "FILE", "append a snapshot as a line of JSON, now and then and at the end", ts_set_text,
      FIELD(log)},
     {"web", "[PORT]", "serve a live page and /metrics on 127.0.0.1; default: any free port",
-     set_web, FIELD(web)},
+     ts_set_web, FIELD(web)},
     {"report", "FILE", "at the end, write that page as one self-contained HTML file", ts_set_text,
      FIELD(report)},
     {"on-stop", "COMMAND",

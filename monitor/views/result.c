@@ -117,13 +117,17 @@ static void print_list(ts_pen *pen, const json_t *snapshots) {
     }
 }
 
+static void print_doubts(ts_pen *pen, const json_t *snapshot) {
+    if (ts_field_length(snapshot, "goals")) print_verdict(pen, snapshot);
+    ts_result_print_warnings(pen, snapshot);
+}
+
 /* Standard output is a file's, so what casts doubt on the figures goes to standard error. */
 static void print_csv(const json_t *snapshots, bool quiet) {
     ts_table_print_csv(stdout, snapshots);
     if (quiet || json_is_array(snapshots)) return;
     ts_pen pen = ts_pen_for(stderr);
-    if (ts_field_length(snapshots, "goals")) print_verdict(&pen, snapshots);
-    ts_result_print_warnings(&pen, snapshots);
+    print_doubts(&pen, snapshots);
 }
 
 int ts_views_print(const json_t *snapshots, const ts_view_options *options, ts_error *error) {
@@ -135,6 +139,8 @@ int ts_views_print(const json_t *snapshots, const ts_view_options *options, ts_e
         print_csv(snapshots, options->quiet);
     else if (json_is_array(snapshots))
         print_list(&pen, snapshots);
+    else if (options->verdict_only)
+        print_doubts(&pen, snapshots);
     else
         whole = print_result(&pen, snapshots);
     if (fflush(stdout) == 0 && !ferror(stdout) && whole) return 0;

@@ -89,7 +89,7 @@ static void close_web(ts_views *views) {
         ts_views_say(views, "until Ctrl-C, the page stays at %s", ts_web_address(views->web));
         ts_web_linger(views->web);
     }
-    ts_web_close(views->web);
+    ts_web_close(views->web, true);
 }
 
 int ts_views_close(ts_views *views, ts_error *error) {
@@ -199,9 +199,7 @@ static void show_final(ts_run_view *view) {
     bool worth_printing = !failed || ts_field_number(view->snapshot, "draws") > 0;
     ts_error error;
     ts_terminal_close(&views->terminal);
-    if (daemon && !options->quiet)
-        ts_views_say(views, "%s: %s", ts_field_text(view->snapshot, "run"),
-                     ts_words_verdict(view->snapshot).text);
+    if (daemon && !options->quiet) ts_views_say(views, "%s", ts_words_progress(view->snapshot).text);
     if (options->json || (daemon ? for_a_program : worth_printing))
         if (ts_views_print(view->snapshot, options, &error)) note_failure(views, &error);
     if (options->report && worth_printing) {

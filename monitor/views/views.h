@@ -17,10 +17,13 @@ typedef struct ts_view_options {
     bool json, csv, quiet;
     const char *log, *on_stop, *report;
     ts_web_setting web;
-    bool keep_page; /* no option: serve the page after the run, until Ctrl-C */
+    /* For commands to set. */
+    bool keep_page;    /* serve the page after the run, until Ctrl-C */
+    bool verdict_only; /* print no goals and no table */
 } ts_view_options;
 
 ts_option_group ts_views_group(ts_view_options *options);
+int ts_set_web(void *field, const char *text, ts_error *error); /* ts_web_setting */
 
 typedef enum {
     TS_VIEWS_FINISHED, /* one run whose draws are all there: no progress is shown */

@@ -240,28 +240,24 @@ static void on_farewell(uv_timer_t *timer) {
     uv_stop(timer->loop);
 }
 
-static void serve_while_waiting(ts_web *web) {
+void ts_web_linger(ts_web *web) {
     uv_signal_start(&web->interrupt, on_signal, SIGINT);
     uv_signal_start(&web->terminate, on_signal, SIGTERM);
     uv_ref((uv_handle_t *)&web->poll);
     for (web->waiting = true; web->waiting;) uv_run(web->poll.loop, UV_RUN_ONCE);
 }
 
-void ts_web_linger(ts_web *web) {
-    serve_while_waiting(web);
-}
-
 static void on_closed(uv_handle_t *handle) {
     ((ts_web *)handle->data)->open_handles--;
 }
 
-void ts_web_close(ts_web *web) {
+void ts_web_close(ts_web *web, bool farewell) {
     uv_loop_t *loop = web->poll.loop;
     uv_update_time(loop);
     web->closing = true;
-    if (web->last_visit && uv_now(loop) - web->last_visit < 1000 * IDLE_SECONDS) {
+    if (farewell && web->last_visit && uv_now(loop) - web->last_visit < 1000 * IDLE_SECONDS) {
         uv_timer_start(&web->farewell, on_farewell, FAREWELL_MS, 0);
-        serve_while_waiting(web);
+        ts_web_linger(web);
     }
     void *handles[] = {&web->poll, &web->timer, &web->farewell, &web->interrupt, &web->terminate};
     for (size_t i = 0; i < sizeof handles / sizeof *handles; i++) uv_close(handles[i], on_closed);

@@ -16,7 +16,8 @@ ts_web *ts_web_open(uv_loop_t *loop, uint16_t port, ts_answerer answer, void *co
 const char *ts_web_address(const ts_web *web);
 /* Serves until Ctrl-C or SIGTERM. Call it outside uv_run. */
 void ts_web_linger(ts_web *web);
-/* Gives an open page a moment to fetch the last figures, and frees it. Call it outside uv_run. */
-void ts_web_close(ts_web *web);
+/* With `farewell`, an open page first gets a moment to fetch the last figures. Call it outside
+   uv_run. */
+void ts_web_close(ts_web *web, bool farewell);
 
 #endif

@@ -247,7 +247,12 @@ ts_words ts_words_progress(const json_t *snapshot) {
     tally goals = count_goals(snapshot);
     double seconds = ts_field_number(snapshot, "seconds_remaining");
     ts_words words = {0};
-    ts_words_add(&words, "%s: %s draws in %s", ts_field_text(snapshot, "run"),
+    ts_words_add(&words, "%s: ", ts_field_text(snapshot, "run"));
+    if (!ts_field_is(snapshot, "status", "running")) {
+        ts_words_add(&words, "%s", ts_words_verdict(snapshot).text);
+        return words;
+    }
+    ts_words_add(&words, "%s draws in %s",
                  ts_figure_count(ts_field_number(snapshot, "received")).text,
                  ts_figure_duration(ts_field_number(snapshot, "elapsed")).text);
     if (!goals.open) return words;
