@@ -153,10 +153,10 @@ static void watch(top *self) {
     ts_terminal_close(&self->terminal);
 }
 
-static const ts_option OPTIONS[] = {
-    {"web", "[PORT]", "serve the daemon's runs as a live page too, on 127.0.0.1", ts_set_web,
-     offsetof(top, web_setting)},
-    {0}};
+static const ts_option OPTIONS[] = {{"web", "[PORT]",
+                                     "serve the daemon's runs as a live page too, on 127.0.0.1",
+                                     ts_set_web, offsetof(top, web_setting)},
+                                    {0}};
 
 static int top_main(ts_call *call, ts_error *error) {
     top self = {.error = error};

@@ -1,9 +1,8 @@
-/* The requests that the page and `top` make. docs/views.md lists them. */
+/* The requests that the page and `top` make. */
 #include "monitor/cli/text.h"
 #include "monitor/views/figures.h"
 #include "monitor/views/run_view.h"
 #include "monitor/views/words.h"
-
 
 /* How long after a request a run's figures are still kept fresh. */
 static const double WATCH_SECONDS = 5;
@@ -18,7 +17,7 @@ static json_t *listing(const ts_run_view *view) {
                      json_object_get(snapshot, "progress"), "received",
                      json_object_get(snapshot, "received"), "remaining",
                      seconds > 0 ? ts_figure_duration(seconds).text : "", "line",
- ts_json_text(ts_words_progress(snapshot).text));
+                     ts_json_text(ts_words_progress(snapshot).text));
 }
 
 static json_t *list_runs(const ts_run_view *newest, bool whole) {

@@ -33,15 +33,14 @@ static json_t *goals_json(const ts_run_view *view) {
         for (size_t i = 0; i < shown; i++)
             json_array_append_new(entries, entry_json(view, indices[i]));
         json_array_append_new(
-            goals, json_pack("{s:s, s:s, s:s, s:f, s:s, s:o, s:I, s:I, s:o}", "goal",
-                             ts_field_text(group.worst, "goal"), "state",
-                             ts_goal_group_state(&group), "guarantee",
-                             ts_goal_group_guarantee(snapshot, &group), "progress",
-                             ts_goal_group_progress(snapshot, &group), "remaining",
-                             ts_words_remaining(snapshot, &group).text, "text",
-                             ts_json_text(ts_words_entry(group.worst).text), "count",
-                             (json_int_t)group.count, "met", (json_int_t)group.met, "entries",
-                             entries));
+            goals,
+            json_pack("{s:s, s:s, s:s, s:f, s:s, s:o, s:I, s:I, s:o}", "goal",
+                      ts_field_text(group.worst, "goal"), "state", ts_goal_group_state(&group),
+                      "guarantee", ts_goal_group_guarantee(snapshot, &group), "progress",
+                      ts_goal_group_progress(snapshot, &group), "remaining",
+                      ts_words_remaining(snapshot, &group).text, "text",
+                      ts_json_text(ts_words_entry(group.worst).text), "count",
+                      (json_int_t)group.count, "met", (json_int_t)group.met, "entries", entries));
     }
     return goals;
 }
@@ -76,8 +75,8 @@ static json_t *worst_json(const ts_run_view *view) {
 }
 
 static json_t *make_digest(const ts_run_view *view) {
-    static const char *const COPIED[] = {"run",          "status",      "progress",   "received",
-                                         "confidence",   "divergences", "warnings",   "regenerator",
+    static const char *const COPIED[] = {"run",          "status",       "progress", "received",
+                                         "confidence",   "divergences",  "warnings", "regenerator",
                                          "chain_states", "tour_lengths", NULL};
     const json_t *snapshot = view->snapshot;
     double elapsed = ts_field_number(snapshot, "elapsed");

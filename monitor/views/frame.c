@@ -78,7 +78,8 @@ static void draw_sparks(ts_pen *pen, const json_t *parameter) {
         const char *digits = json_string_value(spark);
         int length = (int)json_string_length(spark), cells = clamp(length, 0, clamp(room, 0, 64));
         char line[3 * 64 + 2] = " ", *end = line + 1;
-        for (int i = 1; i <= cells; i++) end = stpcpy(end, LEVELS[digits[i * length / cells - 1] & 7]);
+        for (int i = 1; i <= cells; i++)
+            end = stpcpy(end, LEVELS[digits[i * length / cells - 1] & 7]);
         ts_pen_put(pen, TS_BUSY, line);
     }
 }
@@ -103,7 +104,8 @@ static void draw_worst(ts_pen *pen, const json_t *digest, int rows) {
     ts_pen_end_line(pen);
     ts_pen_left(pen, TS_DIM, names, "worst first");
     for (int i = 0; i < 4; i++) ts_pen_right(pen, TS_DIM, widths[i], SHOWN[i].heading);
-    ts_pen_put(pen, TS_DIM, ts_field_length(digest, "chain_states") > 1 ? "  trace, by chain" : "  trace");
+    ts_pen_put(pen, TS_DIM,
+               ts_field_length(digest, "chain_states") > 1 ? "  trace, by chain" : "  trace");
     ts_pen_end_line(pen);
     ts_field_each(parameter, digest, "worst") {
         if ((int)parameter_index + 2 >= rows) return;

@@ -56,7 +56,8 @@ static void write_guarantees(FILE *out, const json_t *snapshot) {
     for (size_t i = 0; i < sizeof MEANINGS / sizeof *MEANINGS; i++) {
         if (!has_interval(snapshot, MEANINGS[i].label)) continue;
         if (!any)
-            fprintf(out, "The intervals describe Monte Carlo error, at a joint confidence of %g%%. ",
+            fprintf(out,
+                    "The intervals describe Monte Carlo error, at a joint confidence of %g%%. ",
                     100 * ts_field_number(snapshot, "confidence"));
         fputs(MEANINGS[i].meaning, out);
         any = true;
@@ -72,7 +73,8 @@ static void write_diagnostics(FILE *out, const json_t *snapshot) {
         tail = fmin(tail, ts_field_number(parameter, "ess_tail"));
     }
     if (!isnan(rhat) && !isnan(bulk)) {
-        fprintf(out, "The largest rank-normalised split R-hat was %s and the smallest bulk "
+        fprintf(out,
+                "The largest rank-normalised split R-hat was %s and the smallest bulk "
                 "effective sample size %s",
                 ts_figure_rhat(rhat).text, ts_figure_count(bulk).text);
         if (!isnan(tail)) fprintf(out, " (tail: %s)", ts_figure_count(tail).text);

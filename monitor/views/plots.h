@@ -1,4 +1,4 @@
-/* One parameter's plots, from the traces. docs/views.md describes the fields. */
+/* One parameter's plots, from the traces. */
 #ifndef TS_VIEWS_PLOTS_H
 #define TS_VIEWS_PLOTS_H
 

@@ -32,8 +32,10 @@ int ts_report_check(const char *path, ts_error *error) {
     bool exists = stat(path, &file) == 0;
     if (access(exists ? path : dirname(copy), W_OK)) return cannot_write(path, error);
     if (exists && file.st_size > 0 && !is_html(path))
-        return ts_fail_usage(error, "%s exists and is no HTML page, so the report would destroy "
-                             "it; give another name", path);
+        return ts_fail_usage(error,
+                             "%s exists and is no HTML page, so the report would destroy "
+                             "it; give another name",
+                             path);
     return 0;
 }
 

@@ -66,7 +66,8 @@ static void print_answers(ts_pen *pen, const json_t *snapshot) {
     ts_words_add(&run, "%s", ts_field_text(snapshot, "run"));
     if (elapsed >= 1) ts_words_add(&run, ", %s", ts_figure_duration(elapsed).text);
     if (steps >= 0)
-        ts_words_add(&burn_in, "%s steps from a regeneration come within %g of the target in "
+        ts_words_add(&burn_in,
+                     "%s steps from a regeneration come within %g of the target in "
                      "total variation (certified).",
                      ts_figure_count(steps).text, ts_field_number(snapshot, "tv"));
     ts_result_print_answer(pen, "Run", NULL, run.text);
@@ -103,7 +104,8 @@ static bool print_result(ts_pen *pen, const json_t *snapshot) {
 static void print_list(ts_pen *pen, const json_t *snapshots) {
     if (!json_array_size(snapshots)) ts_pen_wrap(pen, TS_PLAIN, "No runs.");
     for (size_t i = 0; i < json_array_size(snapshots); i++) {
-        const json_t *snapshot = json_array_get(snapshots, i), *id = json_object_get(snapshot, "id");
+        const json_t *snapshot = json_array_get(snapshots, i),
+                     *id = json_object_get(snapshot, "id");
         if (i) ts_pen_end_line(pen);
         ts_pen_put(pen, TS_BOLD, ts_field_text(snapshot, "run"));
         if (json_is_string(id)) ts_pen_print(pen, TS_DIM, "  id %s", json_string_value(id));

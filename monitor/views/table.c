@@ -146,9 +146,9 @@ static void print_csv_text(FILE *stream, const char *text) {
     if (quoted) putc('"', stream);
 }
 
-static const char *const CSV_KEYS[] = {
-    "mean",     "mcse_mean", "sd",   "q5",      "q50",     "q95",      "ess_bulk",
-    "ess_tail", "rhat",      "mcse_sd", "mcse_q5", "mcse_q50", "mcse_q95", NULL};
+static const char *const CSV_KEYS[] = {"mean",    "mcse_mean", "sd",       "q5",   "q50",
+                                       "q95",     "ess_bulk",  "ess_tail", "rhat", "mcse_sd",
+                                       "mcse_q5", "mcse_q50",  "mcse_q95", NULL};
 
 static void print_csv_rows(FILE *stream, const json_t *snapshot, bool with_run) {
     ts_field_each(parameter, snapshot, "parameters") {

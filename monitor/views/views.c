@@ -117,7 +117,7 @@ ts_run_view *ts_views_add(ts_views *views, void (*stop)(void *context), void *co
     ts_run_view *view = malloc(sizeof *view);
     if (!view) return NULL;
     double now = ts_views_now();
-    *view = (ts_run_view){views->newest,       views,        ++views->last_id, .stop = stop,
+    *view = (ts_run_view){views->newest,      views,        ++views->last_id,    .stop = stop,
                           .context = context, .added = now, .next_line = now + 2};
     if (views->terminal.active) view->traces.detail = SPARK_STRETCHES;
     if (will_plot(views)) view->traces.detail = TS_STRETCHES_MAX;
@@ -199,7 +199,8 @@ static void show_final(ts_run_view *view) {
     bool worth_printing = !failed || ts_field_number(view->snapshot, "draws") > 0;
     ts_error error;
     ts_terminal_close(&views->terminal);
-    if (daemon && !options->quiet) ts_views_say(views, "%s", ts_words_progress(view->snapshot).text);
+    if (daemon && !options->quiet)
+        ts_views_say(views, "%s", ts_words_progress(view->snapshot).text);
     if (options->json || (daemon ? for_a_program : worth_printing))
         if (ts_views_print(view->snapshot, options, &error)) note_failure(views, &error);
     if (options->report && worth_printing) {

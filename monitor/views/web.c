@@ -13,9 +13,10 @@
 enum { CONNECTIONS_MAX = 128, IDLE_SECONDS = 20, FAREWELL_MS = 3000, TOKEN_MAX = 128 };
 
 #define MHD_FUNCTIONS(X)                                                                           \
-    X(start_daemon) X(stop_daemon) X(get_daemon_info) X(run) X(get_timeout)                        \
-    X(lookup_connection_value) X(create_response_from_buffer) X(add_response_header)               \
-    X(queue_response) X(destroy_response)
+    X(start_daemon)                                                                                \
+    X(stop_daemon) X(get_daemon_info) X(run) X(get_timeout) X(lookup_connection_value)             \
+        X(create_response_from_buffer) X(add_response_header) X(queue_response)                    \
+            X(destroy_response)
 
 /* libmicrohttpd is loaded on demand, since its TLS libraries would slow every command's start. */
 static struct {
@@ -52,8 +53,10 @@ static int choose_token(ts_web *web, ts_error *error) {
         size_t length =
             strspn(given, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_");
         if (given[length] || length < 16 || length > TOKEN_MAX)
-            return ts_fail_usage(error, "TOURSTOP_WEB_TOKEN must be 16 to %d letters, digits, "
-                                 "hyphens and underscores", TOKEN_MAX);
+            return ts_fail_usage(error,
+                                 "TOURSTOP_WEB_TOKEN must be 16 to %d letters, digits, "
+                                 "hyphens and underscores",
+                                 TOKEN_MAX);
         memcpy(web->token, given, length);
         return 0;
     }
@@ -172,10 +175,10 @@ static void on_readable(uv_poll_t *poll, int status, int events) {
 static int listen_on(ts_web *web, uint16_t port, ts_error *error) {
     struct sockaddr_in loopback;
     uv_ip4_addr("127.0.0.1", port, &loopback);
-    web->daemon = mhd.start_daemon(MHD_USE_EPOLL, port, NULL, NULL, on_request, web,
-                                   MHD_OPTION_SOCK_ADDR, &loopback, MHD_OPTION_CONNECTION_LIMIT,
-                                   CONNECTIONS_MAX, MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS,
-                                   MHD_OPTION_END);
+    web->daemon =
+        mhd.start_daemon(MHD_USE_EPOLL, port, NULL, NULL, on_request, web, MHD_OPTION_SOCK_ADDR,
+                         &loopback, MHD_OPTION_CONNECTION_LIMIT, CONNECTIONS_MAX,
+                         MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS, MHD_OPTION_END);
     if (!web->daemon)
         return ts_fail(error, "cannot listen on port %u: %s; --web with no port takes a free one",
                        port, strerror(errno));

@@ -174,7 +174,8 @@ ts_words ts_words_finish(const json_t *snapshot) {
 static const char *warmup_reason(const json_t *snapshot) {
     if (ts_field_is(snapshot, "warmup_rule", "marked")) return "as marked by the sampler";
     if (ts_field_is(snapshot, "warmup_rule", "auto")) return "by an automatic rule";
-    if (ts_field_is(snapshot, "warmup_rule", "learning")) return "having served to tune regenerations";
+    if (ts_field_is(snapshot, "warmup_rule", "learning"))
+        return "having served to tune regenerations";
     return "as specified";
 }
 

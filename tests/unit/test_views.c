@@ -139,7 +139,8 @@ static void plots_do_not_depend_on_block_sizes(void **state) {
     json_t *single = plots_of(spiked, 1, 0), *bulk = plots_of(spiked, 1000, 0);
     assert_true(json_equal(single, bulk));
     json_t *chain = ts_field_item(bulk, "chains", 0);
-    assert_true(json_is_null(ts_field_item(chain, "trace", 35000 / ts_field_number(chain, "step"))));
+    assert_true(
+        json_is_null(ts_field_item(chain, "trace", 35000 / ts_field_number(chain, "step"))));
     json_decref(single);
     json_decref(bulk);
 }
@@ -167,9 +168,9 @@ static void history_spans_the_run_in_fixed_room(void **state) {
     (void)state;
     ts_history history = {0};
     for (int draws = 1; draws <= 5000; draws++) {
-        json_t *snapshot = json_pack("{s:i, s:i, s:i, s:[{s:i}, {s:i}]}", "draws", draws, "warmup",
-                                     0, "chains", 1, "parameters", "ess_bulk", draws, "ess_bulk",
-                                     2 * draws);
+        json_t *snapshot =
+            json_pack("{s:i, s:i, s:i, s:[{s:i}, {s:i}]}", "draws", draws, "warmup", 0, "chains", 1,
+                      "parameters", "ess_bulk", draws, "ess_bulk", 2 * draws);
         ts_history_add(&history, snapshot);
         json_decref(snapshot);
     }
