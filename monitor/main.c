@@ -8,13 +8,19 @@
 #include "monitor/commands/command.h"
 
 static const ts_command *const COMMANDS[] = {
-    &ts_command_demo,    &ts_command_run,    &ts_command_follow,
+    &ts_command_demo,
+    &ts_command_run,
+    &ts_command_follow,
     &ts_command_summary,
+    &ts_command_report,
     &ts_command_serve,
     &ts_command_status,
+    &ts_command_top,
     &ts_command_stop,
     &ts_command_waive,
-    &ts_command_keygen, &ts_command_export, NULL,
+    &ts_command_keygen,
+    &ts_command_export,
+    NULL,
 };
 
 /* These live in a second program, so that this one never loads BLAS. */

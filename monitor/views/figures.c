@@ -60,9 +60,9 @@ ts_figure ts_figure_count(double value) {
 
 ts_figure ts_figure_rough(double value) {
     if (!(value >= 999.5 && value < 1e15)) return ts_figure_digits(value, 2);
-    const char *unit = "kMGTP";
-    for (value /= 1000; value >= 999.5; value /= 1000) unit++;
-    return figure("%.*f%c", value < 9.95, value, *unit);
+    int thousands = place_of(value / 0.9995) / 3;
+    double scaled = value / pow(1000, thousands);
+    return figure("%.*f%c", scaled < 9.95, scaled, " kMGTP"[thousands]);
 }
 
 ts_figure ts_figure_duration(double seconds) {

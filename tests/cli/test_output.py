@@ -113,7 +113,8 @@ def test_a_report_agrees_with_summary_and_has_a_history(chains):
     assert snapshot("report", "-o", "r.html", *options) == snapshot("summary", *options)
     run = report_data("r.html")["run"]
     history = run["goals"][0]["entries"][0]["history"]
-    widths = [high - low for low, high in zip(history["lower"], history["upper"]) if low]
+    intervals = zip(history["lower"], history["upper"], strict=True)
+    widths = [high - low for low, high in intervals if low]
     assert len(widths) > 10
     assert widths[0] > 1.5 * widths[-1]
     assert "“mean(mu)+-0.06” (asymptotic; met)" in run["methods"]

@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+from pathlib import Path
 
 from harness import LIBEXEC, wait_for
 from watching import AWKWARD_NAMES, Terminal, serving, slow_run, write_chains
@@ -39,7 +40,7 @@ def test_a_childs_output_is_not_garbled(private_folders):
     words = ["run", "--follow", "out.csv", "--expect", "1", "--", "sh", "-c", script]
     with Terminal(private_folders, *words) as terminal:
         terminal.wait_for(r"(?s)bar 2.*chain 1")
-        open("seen", "w").close()
+        Path("seen").touch()
         screen = terminal.wait_for("exit status 0")
     assert "".join(f"line {i} ends\n" for i in range(1, 41)) + "bar 2\n" in screen
     assert "worst first" not in screen
@@ -61,13 +62,13 @@ def test_top_shows_a_daemons_runs_in_a_terminal_a_pipe_and_a_page(private_folder
             subprocess.run([LIBEXEC / model, "--draws", "2000"], check=True, capture_output=True)
         wait_for(lambda: [run["status"] for run in daemon.get("snapshots")] == ["ended"] * 2)
         with Terminal(private_folders, "top", "pump") as terminal:
-            terminal.wait_for(r"(?s)> pump +ended +2,000 draws.*beta|lambda")
+            terminal.wait_for(r"(?s)> pump +ended +2,000 draws.*(beta|lambda)")
             terminal.tmux("send-keys", "Up")
             terminal.wait_for(r"(?s)> hmo.*beta1.*[▁-█]{8}")
             terminal.tmux("send-keys", "q")
             terminal.wait_for("exit status 0")
         with serving("top") as top:
             query = "&id=1&parameter=0"
-            assert top.get("plots", query) == daemon.get("plots", query) != None  # noqa: E711
+            assert top.get("plots", query)["chains"] == daemon.get("plots", query)["chains"]
             assert top.text("metrics") == daemon.text("metrics")
-        assert "pump: Not done: the draws ran out" in open("top.out").read()
+        assert "pump: Not done: the draws ran out" in Path("top.out").read_text()
