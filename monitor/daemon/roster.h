@@ -147,6 +147,8 @@ bool ts_served_has_open_chain(const ts_served *job);
 bool ts_served_wrote(ts_served *job, int result, const ts_error *error);
 /* True if all that was appended will survive this process. */
 bool ts_served_flush(ts_served *job);
+/* Whether --waive names the chain, which then is waived in place of dying. */
+bool ts_served_waives(const ts_served *job, size_t chain);
 void ts_served_end_chain(ts_served *job, size_t chain, ts_chain_ending ending);
 void ts_served_halt(ts_served *job, ts_status status);
 /* Tells every sampler, unless a notice with this code has been given before. */

@@ -99,7 +99,16 @@ bool ts_served_flush(ts_served *job) {
     return !result || ts_served_wrote(job, result, &error);
 }
 
+bool ts_served_waives(const ts_served *job, size_t chain) {
+    for (size_t i = 0; i < job->settings.waive.count; i++) {
+        char *end;
+        if (strtoull(job->settings.waive.items[i], &end, 10) == chain + 1 && !*end) return true;
+    }
+    return false;
+}
+
 void ts_served_end_chain(ts_served *job, size_t chain, ts_chain_ending ending) {
+    if (ending == TS_CHAIN_DIED && ts_served_waives(job, chain)) ending = TS_CHAIN_WAIVED;
     ts_error error;
     if (!ts_served_wrote(job, ts_journal_end(job->journal, chain, ending, &error), &error)) return;
     if (!ts_served_has_open_chain(job)) job->emptied_at = ts_now();

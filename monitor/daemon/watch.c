@@ -1,7 +1,6 @@
 /* What time alone decides: how many chains a run has, and which are missing, silent or dead. The
    timer runs only while there is something to decide. */
 #include <math.h>
-#include <stdlib.h>
 
 #include "monitor/daemon/roster.h"
 #include "transport/wire/socket.h"
@@ -15,14 +14,6 @@ static const double SAVE_CLOCK_EVERY = 5;
    many times its longest pause so far. */
 enum { STALL_PER_SILENCE = 6, STALL_PER_PAUSE = 10 };
 
-static bool is_waived(const ts_served *job, size_t chain) {
-    for (size_t i = 0; i < job->settings.waive.count; i++) {
-        char *end;
-        if (strtoull(job->settings.waive.items[i], &end, 10) == chain + 1 && !*end) return true;
-    }
-    return false;
-}
-
 static ts_exit exit_of(const ts_roster *roster, size_t chain) {
     ts_exit own = chain < roster->exit_count ? roster->exits[chain] : TS_NOT_EXITED;
     return own ? own : roster->all_exited;
@@ -30,10 +21,6 @@ static ts_exit exit_of(const ts_roster *roster, size_t chain) {
 
 static bool is_connected(ts_seat *seat) {
     return seat->front && seat->front->is_connected(seat);
-}
-
-static void give_up(ts_served *job, size_t chain) {
-    ts_served_end_chain(job, chain, is_waived(job, chain) ? TS_CHAIN_WAIVED : TS_CHAIN_DIED);
 }
 
 /* Each watch_ function returns the seconds until it should be called again. */
@@ -45,15 +32,15 @@ static double watch_exit(ts_served *job, size_t chain, double now) {
     if (seat && exit_of(job->roster, chain) == TS_EXITED_CLEANLY)
         ts_served_end_chain(job, chain, TS_CHAIN_ENDED);
     else
-        give_up(job, chain);
+        ts_served_end_chain(job, chain, TS_CHAIN_DIED);
     return INFINITY;
 }
 
 static double watch_empty_seat(ts_served *job, size_t chain, double now) {
     if (now < job->started_at + CHAINS_COME_WITHIN) return WATCH_PERIOD;
     double left = job->heard_at + job->roster->options.limits.dead_after - now;
-    if (left <= 0 || job->superseded || is_waived(job, chain)) {
-        give_up(job, chain);
+    if (left <= 0 || job->superseded || ts_served_waives(job, chain)) {
+        ts_served_end_chain(job, chain, TS_CHAIN_DIED);
         return INFINITY;
     }
     ts_journal_set_presence(job->journal, chain, TS_CHAIN_MISSING);
@@ -73,8 +60,8 @@ static double watch_seat(ts_seat *seat, double now) {
     bool hung = seat->longest_pause && now - seat->drew_at > stall;
     if (!away && !hung) return WATCH_PERIOD;
     bool gone = away && seat->front && seat->front->local && !is_connected(seat);
-    if (gone || quiet > limits->dead_after || is_waived(job, seat->chain)) {
-        give_up(job, seat->chain);
+    if (gone || quiet > limits->dead_after || ts_served_waives(job, seat->chain)) {
+        ts_served_end_chain(job, seat->chain, TS_CHAIN_DIED);
         return INFINITY;
     }
     if (seat->presence != TS_CHAIN_SILENT) {

@@ -110,10 +110,12 @@ static void step(sampler *self, const plan *how, double *state) {
     fprintf(self->file, "%.17g\n", how->regen < 0 ? NAN : how->regen);
 }
 
-static void sample(sampler *all, const plan *how) {
+/* Returns the longest time that a turn's pushes took, if there is a rate. */
+static double sample(sampler *all, const plan *how) {
     double *state = must(calloc(how->columns, sizeof *state));
-    double due = seconds_on(CLOCK_MONOTONIC);
+    double due = seconds_on(CLOCK_MONOTONIC), longest = 0;
     for (uint64_t turn = 0, going = how->copies; turn < how->draws && going; turn++) {
+        double began = how->rate ? seconds_on(CLOCK_MONOTONIC) : 0;
         for (uint64_t i = 0; i < how->copies; i++) {
             if (how->warmup) ts_mark_warmup(all[i].chain, turn < how->warmup);
             for (uint64_t n = i ? 1 : how->lead; n && !all[i].stopped; n--) {
@@ -121,6 +123,7 @@ static void sample(sampler *all, const plan *how) {
                 going -= all[i].stopped;
             }
         }
+        if (how->rate) longest = fmax(longest, seconds_on(CLOCK_MONOTONIC) - began);
         if (turn + 1 == how->pause_at) (void)getchar();
         if (!how->rate) continue;
         double now = seconds_on(CLOCK_MONOTONIC);
@@ -128,6 +131,7 @@ static void sample(sampler *all, const plan *how) {
         if (due > now + 5e-4) usleep((useconds_t)(1e6 * (due - now)));
     }
     free(state);
+    return longest;
 }
 
 static json_t *finish(sampler *all, const plan *how) {
@@ -152,11 +156,12 @@ static int generate(const plan *how, ts_list *names, ts_error *error) {
     sampler *all = must(calloc(how->copies, sizeof *all));
     for (uint64_t i = 0; i < how->copies; i++) start(&all[i], how, names, i);
     double wall = seconds_on(CLOCK_MONOTONIC), cpu = seconds_on(CLOCK_THREAD_CPUTIME_ID);
-    sample(all, how);
+    double longest = sample(all, how);
     wall = seconds_on(CLOCK_MONOTONIC) - wall;
     cpu = seconds_on(CLOCK_THREAD_CPUTIME_ID) - cpu;
     if (how->vanish) _exit(how->fail);
     json_t *report = finish(all, how);
+    json_object_set_new(report, "longest_turn", json_real(longest));
     json_object_set_new(report, "seconds", json_real(wall));
     json_object_set_new(report, "cpu_seconds", json_real(cpu));
     int failed = json_dumpf(report, stdout, 0);
