@@ -66,6 +66,8 @@ static uint64_t open_ring(ts_chain *chain) {
 static uint64_t make_room(ts_chain *chain) {
     pthread_mutex_lock(&ts_client_lock);
     if (takes_draws(chain)) ts_courier_wake();
+    /* A monitor that owed nothing has kept nobody waiting. */
+    if (chain->written == chain->acknowledged) chain->acknowledged_at = ts_now();
     while (takes_draws(chain) && is_full(chain))
         if (!ts_chain_await(chain, chain->acknowledged_at + chain->patience)) break;
     uint64_t room = 0;
