@@ -40,9 +40,6 @@ def test_runs_that_come_and_go_leave_memory_descriptors_and_disk_flat(stage, tmp
     daemon = stage.serve("--keep=20", "--quiet")
     shape = ("--chain=1", "--copies=4", "--chains=4", "--columns=20", "--rate=1000")
 
-    def descriptors():
-        return len(list(daemon.proc("fd").iterdir()))
-
     def round_of_100_runs():
         samplers = [
             stage.sample(*shape, f"--run=run{i}", "--until=ess>=300", "--pause-at=20")
@@ -52,12 +49,12 @@ def test_runs_that_come_and_go_leave_memory_descriptors_and_disk_flat(stage, tmp
         for sampler in samplers:
             sampler.go_on()
         assert all(sampler.stopped() for sampler in samplers)
-        wait_for(lambda: descriptors() <= at_rest + 8)
+        wait_for(lambda: daemon.descriptors() <= at_rest + 8)
         wait_for(lambda: len([f for f in (tmp_path / "state").rglob("*") if f.is_file()]) == 21)
         time.sleep(0.1)
-        return daemon.figure("VmHWM"), daemon.figure("VmRSS"), descriptors()
+        return daemon.figure("VmHWM"), daemon.figure("VmRSS"), daemon.descriptors()
 
-    at_rest = descriptors()
+    at_rest = daemon.descriptors()
     rounds = [round_of_100_runs() for _ in range(4)]
     assert rounds[-1][0] < 1.3 * rounds[0][0] and rounds[-1][2] <= rounds[0][2] + 2
     assert rounds[-1][1] < rounds[0][1] + 4000 and rounds[-1][1] < rounds[-1][0] / 2

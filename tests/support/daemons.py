@@ -80,6 +80,13 @@ class Child:
     def proc(self, name):
         return Path(f"/proc/{self.process.pid}/{name}")
 
+    def descriptors(self):
+        return len(list(self.proc("fd").iterdir()))
+
+    def cpu_seconds(self):
+        fields = self.proc("stat").read_text().rpartition(")")[2].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
     def figure(self, field):
         lines = self.proc("status").read_text().splitlines()
         return next(int(line.split()[1]) for line in lines if line.startswith(field + ":"))
