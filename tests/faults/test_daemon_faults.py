@@ -168,7 +168,9 @@ def test_a_stop_that_was_missed_is_heard_after_a_restart(stage):
 def two_chains(stage, *arguments, second=()):
     common = ("--run=fit", "--chains=2", "--rate=4000", "--result=60", *arguments)
     samplers = stage.sample(*common, "--chain=1"), stage.sample(*common, "--chain=2", *second)
-    wait_for_run(lambda run: all(chain["received"] for chain in run["chain_states"] or [{"received": 0}]))
+    wait_for_run(
+        lambda run: all(chain["received"] for chain in run["chain_states"] or [{"received": 0}])
+    )
     return samplers
 
 
