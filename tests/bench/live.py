@@ -45,8 +45,8 @@ def throughput(stage: Stage) -> None:
         report = stage.sample("--columns=20", f"--draws={draws}", "--result=600").report()
         taken, analysed = report["seconds"], time.monotonic() - start
         print(
-            f"bare {bare / 1e6:.0f} MB/s; of that, into the journal {draws * row / taken / bare:.2f}"
-            f" and through the analysis {draws * row / analysed / bare:.2f};"
+            f"bare {bare / 1e6:.0f} MB/s; of that, journalled {draws * row / taken / bare:.2f}"
+            f" and analysed {draws * row / analysed / bare:.2f};"
             f" daemon CPU {(daemon.cpu_seconds() - cpu) / draws / 20 * 1e9:.1f} ns a value"
         )
 

@@ -1,4 +1,4 @@
-"""Whatever happens to the daemon, a connection or a chain, no sampler suffers and no answer lies."""
+"""Faults of the daemon, a connection or a chain harm no sampler and no answer."""
 
 import contextlib
 import os

@@ -112,7 +112,7 @@ static void step(sampler *self, const plan *how, double *state) {
 
 /* Returns the longest time that a turn's pushes took, if there is a rate. */
 static double sample(sampler *all, const plan *how) {
-    double *state = must(calloc(how->columns, sizeof *state));
+    double *state = must(calloc(how->columns + 1, sizeof *state));
     double due = seconds_on(CLOCK_MONOTONIC), longest = 0;
     for (uint64_t turn = 0, going = how->copies; turn < how->draws && going; turn++) {
         double began = how->rate ? seconds_on(CLOCK_MONOTONIC) : 0;
