@@ -13,3 +13,8 @@ foreach(name hmo pump trap)
     OUTPUT_NAME ${name} INSTALL_RPATH "$ORIGIN/../../${CMAKE_INSTALL_LIBDIR}")
   ts_install_helper_program(example-${name})
 endforeach()
+
+add_executable(example-mixed mixed.c)
+target_link_libraries(example-mixed PRIVATE tourstop::client m)
+set_target_properties(example-mixed PROPERTIES
+  OUTPUT_NAME mixed RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

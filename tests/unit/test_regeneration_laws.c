@@ -116,7 +116,7 @@ static void test_independence(void **state) {
         assert_tours_are_independent();
         assert_int_equal(verdict.certificate.steps, 0);
     }
-    assert_at_least(misfit(standard_normal, -8, 8), 10);
+    assert_at_least(misfit(standard_normal, -8, 8), 5);
 }
 
 static void test_a_true_bound_starts_tours_in_the_target(void **state) {

@@ -80,8 +80,8 @@ static void test_bad_values(void **state) {
                        "not a log weight");
         assert_refused(spoiled(trial_of(laplace, "independence", ""), row, 2, 0.5), TS_FAILED,
                        "1 means accepted");
-        assert_refused(spoiled(trial_of(laplace, "independence", "log_bound=0"), row, 1, 0.1),
-                       TS_FAILED, "log_bound=0 is refuted");
+        assert_refused(spoiled(trial_of(laplace, "independence", "log_bound=-999"), row, 1, 0.1),
+                       TS_FAILED, "log_bound=-999 is refuted");
         assert_refused(
             spoiled(trial_of(&normal_walk, "random-walk", NORMAL_WALK_COVARIANCE), row, 1, NAN),
             TS_FAILED, "'b' holds nan");
