@@ -18,3 +18,9 @@ add_executable(example-mixed mixed.c)
 target_link_libraries(example-mixed PRIVATE tourstop::client m)
 set_target_properties(example-mixed PROPERTIES
   OUTPUT_NAME mixed RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+# Built here as well as by its own project, so that it meets the same warnings and linters.
+add_library(example-plugin MODULE plugin/plugin.c)
+target_include_directories(example-plugin PRIVATE ../core/include ../plugins/include)
+set_target_properties(example-plugin PROPERTIES
+  PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

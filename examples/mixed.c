@@ -60,8 +60,10 @@ int main(void) {
 
     char certificate[64];
     snprintf(certificate, sizeof certificate, "--minorization=%.17g", eps);
-    ts_chain *chain = ts_attach(&(ts_attach_options){
-        .names = (const char *[]){"mu"}, .count = 1, .options = (const char *[]){certificate, NULL}});
+    ts_chain *chain =
+        ts_attach(&(ts_attach_options){.names = (const char *[]){"mu"},
+                                       .count = 1,
+                                       .options = (const char *[]){certificate, NULL}});
     const char *number = getenv("TOURSTOP_CHAIN");
     random = rng_seeded(2, number ? strtoull(number, NULL, 10) : 1);
     for (long i = 0; i < MOST_DRAWS; i++) {

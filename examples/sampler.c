@@ -69,8 +69,10 @@ int main(int argc, char **argv) {
     for (int option; (option = getopt_long(argc, argv, "h", options, NULL)) != -1;) {
         double *number = option == 's' ? &seed : option == 'c' ? &chain : &draws;
         if (option == 'h' || option == '?') return usage(option == 'h' ? stdout : stderr);
-        if (option == 'p') csv = true;
-        else if (!read_number(optarg, number)) return 2;
+        if (option == 'p')
+            csv = true;
+        else if (!read_number(optarg, number))
+            return 2;
     }
     if (optind < argc) return usage(stderr);
 

@@ -115,8 +115,10 @@ int ts_registry_load(const char *path, ts_error *error) {
     void *library = dlopen(whole, RTLD_NOW | RTLD_LOCAL);
     if (!library) return ts_fail(error, "cannot load the plugin %s", dlerror());
     const ts_plugin *plugin = dlsym(library, "tourstop_plugin");
-    if (!plugin) ts_error_set(error, TS_FAILED, "it does not define tourstop_plugin");
-    else if (!ts_registry_add(plugin, error)) return 0;
+    if (!plugin)
+        ts_error_set(error, TS_FAILED, "it does not define tourstop_plugin");
+    else if (!ts_registry_add(plugin, error))
+        return 0;
     dlclose(library);
     return ts_fail(error, "cannot load the plugin %s: %s", path, error->message);
 }

@@ -27,11 +27,14 @@ static int take(void *state, ts_strings names, const ts_rule_item *item, ts_erro
         if (ts_item_number(item, &walk->radius, error)) return error->code;
         return walk->radius > 0 ? 0 : ts_fail_usage(error, "the radius must be above 0");
     }
-    if (ts_item_is(item, "centre") || ts_item_is(item, "center")) found->centre = *item;
+    if (ts_item_is(item, "centre") || ts_item_is(item, "center"))
+        found->centre = *item;
     else if (!ts_item_is(item, "scale") && !ts_item_is(item, "covariance"))
         return ts_item_unknown(item, &ts_random_walk_regenerator, error);
-    else if (found->proposal.value) return ts_fail_usage(error, "give one scale or one covariance");
-    else found->proposal = *item;
+    else if (found->proposal.value)
+        return ts_fail_usage(error, "give one scale or one covariance");
+    else
+        found->proposal = *item;
     return 0;
 }
 
@@ -68,8 +71,8 @@ static int read_covariance(ts_walk *walk, const ts_rule_item *item, ts_error *er
         for (size_t j = 0; j < i; j++)
             if (fabs(matrix[i * order + j] - matrix[j * order + i]) >
                 1e-6 * sqrt(matrix[i * order + i] * matrix[j * order + j]))
-                return ts_fail_usage(error, "the covariance is not symmetric at row %zu, column %zu",
-                                     i + 1, j + 1);
+                return ts_fail_usage(
+                    error, "the covariance is not symmetric at row %zu, column %zu", i + 1, j + 1);
     if (ts_factor_covariance(matrix, order)) return 0;
     return ts_fail_usage(error, "the covariance is not positive definite");
 }

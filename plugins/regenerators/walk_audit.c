@@ -4,22 +4,23 @@
 #include "core/special.h"
 #include "plugins/regenerators/walk.h"
 
-enum { SHARES = 4 };
+/* A move stands for the 1 / acceptance proposals that it takes to make one, up to MOST_PROPOSALS. */
+enum { SHARES = 4, MOST_PROPOSALS = 6 };
 static const double shares[SHARES] = {0.3, 0.1, 0.01, 0.001};
 
 typedef struct tally {
     double steps, moves;
     double unseen;              /* steps that changed the density and no coordinate */
     double still[TS_WALK_MOST]; /* moves that left this coordinate as it was */
-    /* Moves among the shortest and the longest `shares` of proposals, in each coordinate and, last,
+    /* Proposals among what should be the shortest and the longest `shares`, in each coordinate and, last,
        in all together. */
     double shortest[TS_WALK_MOST + 1][SHARES], longest[TS_WALK_MOST + 1][SHARES];
 } tally;
 
-static void count_length(tally *counts, size_t place, double longer_share) {
+static void count_length(tally *counts, size_t place, double longer_share, double proposals) {
     for (size_t k = 0; k < SHARES; k++) {
-        counts->longest[place][k] += longer_share < shares[k];
-        counts->shortest[place][k] += longer_share > 1 - shares[k];
+        counts->longest[place][k] += longer_share < shares[k] ? proposals : 0;
+        counts->shortest[place][k] += longer_share > 1 - shares[k] ? proposals : 0;
     }
 }
 
@@ -34,11 +35,12 @@ static void count_step(const ts_walk *walk, const double *from, const double *to
     counts->unseen += !changed && to[order] != from[order];
     if (!changed) return;
     counts->moves++;
+    double proposals = fmin(exp(fmax(from[order] - to[order], 0)), MOST_PROPOSALS);
     double square = ts_whiten(step, from, walk->factor, order);
-    count_length(counts, order, ts_gamma_tail((double)order / 2, square / 2));
+    count_length(counts, order, ts_gamma_tail((double)order / 2, square / 2), proposals);
     for (size_t j = 0; j < order; j++) {
         counts->still[j] += to[j] == from[j];
-        count_length(counts, j, erfc(fabs(step[j]) / sqrt(2)));
+        count_length(counts, j, erfc(fabs(step[j]) / sqrt(2)), proposals);
     }
 }
 
@@ -46,19 +48,20 @@ static const char *column_name(const ts_walk *walk, size_t place) {
     return walk->names.items[walk->early.columns[place]];
 }
 
-/* A step of some length is taken no more often than it is proposed. */
+/* The counts fall short of the true proposals, if anything, so only an excess is evidence. */
 static int check_lengths(const ts_walk *walk, const tally *counts, size_t place, ts_error *error) {
     for (size_t k = 0; k < SHARES; k++) {
         double brief = counts->shortest[place][k], far = counts->longest[place][k];
         double share = fmax(brief, far) / counts->steps;
-        if (share <= shares[k] || ts_least_expectation(share, counts->steps) <= shares[k]) continue;
+        double least = MOST_PROPOSALS * ts_least_expectation(share / MOST_PROPOSALS, counts->steps);
+        if (least <= shares[k]) continue;
         return ts_fail(error,
                        "--regen random-walk: the steps of '%s' are too %s for the given proposal "
-                       "(%.3g%% of them, where it allows %g%%); give the scale or covariance of "
+                       "(at least %.3g%% of them, where it allows %g%%); give the scale or covariance of "
                        "the frozen normal proposal, step size included, and send every step in "
                        "the coordinates that the sampler moves in",
                        place < walk->order ? column_name(walk, place) : "the state",
-                       far > brief ? "long" : "short", 100 * share, 100 * shares[k]);
+                       far > brief ? "long" : "short", 100 * least, 100 * shares[k]);
     }
     return 0;
 }

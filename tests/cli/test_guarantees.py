@@ -12,7 +12,7 @@ from harness import SOURCE, snapshot, warning_codes
 PAGE = (SOURCE / "docs" / "guarantees.md").read_text()
 NODES = [(k + 0.5) / 1000 for k in range(-8000, 8000)]
 DENSITY = [math.exp(7 * x - math.exp(x) - x * x / 2) for x in NODES]
-TRUTH = sum(d for x, d in zip(NODES, DENSITY) if x <= 1) / sum(DENSITY)
+TRUTH = sum(d for x, d in zip(NODES, DENSITY, strict=True) if x <= 1) / sum(DENSITY)
 
 
 @pytest.fixture(autouse=True)

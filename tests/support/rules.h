@@ -9,7 +9,7 @@ typedef struct rule_trial {
     ts_strings names;
     const double *draws;
     size_t rows;
-    size_t block;    /* rows in each call; all of them if 0 */
+    size_t block; /* rows in each call; all of them if 0 */
     bool thinned;
     double *chances; /* if not NULL, gets one for each draw, the early ones too */
 

@@ -21,7 +21,8 @@ static void test_the_constants_of_6_13(void **state) {
     assert_near(found.logarithm, 344, 0.5);
     for (int power = 1; power < 10; power++) {
         double n = pow(10, power);
-        double form = found.root * sqrt(2 / n) + (found.constant + found.logarithm * log(n)) / (n - 1);
+        double form =
+            found.root * sqrt(2 / n) + (found.constant + found.logarithm * log(n)) / (n - 1);
         double margin = ts_subexponential_margin(n, 2, claim.A, claim.a, 1.0 / 300);
         assert_at_most(margin, form * (1 + 1e-14));
         assert_near(margin / form, 1, 1e-5);

@@ -27,8 +27,8 @@ static void flip_coins(void) {
 /* Keeps the first column, and finds the tours. */
 static ts_regenerator_verdict apply(const model *sampler, const char *name, const char *arguments) {
     double *draws = sample_model(sampler, DRAWS, 1);
-    rule_trial trial = {name, arguments, {sampler->columns, sampler->count}, draws, DRAWS,
-                        .chances = chances};
+    rule_trial trial = {name,  arguments, {sampler->columns, sampler->count},
+                        draws, DRAWS,     .chances = chances};
     if (try_rule(&trial)) fail_msg("%s", trial.error.message);
     for (size_t i = 0; i < DRAWS; i++) values[i] = draws[i * sampler->count];
     free(draws);

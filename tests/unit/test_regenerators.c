@@ -1,8 +1,8 @@
 /* The rules' arguments, guards and verdicts, and the registry. */
 #include <stdlib.h>
 
-#include "plugins/registry.h"
 #include "plugins/regenerators/regenerators.h"
+#include "plugins/registry.h"
 #include "tests/support/check.h"
 #include "tests/support/metropolis.h"
 #include "tests/support/rules.h"
@@ -11,8 +11,12 @@ enum { DRAWS = 20000 };
 static double chances[DRAWS];
 
 static rule_trial trial_of(const model *sampler, const char *name, const char *arguments) {
-    return (rule_trial){name,  arguments,         {sampler->columns, sampler->count},
-                        sample_model(sampler, DRAWS, 1), DRAWS, .chances = chances};
+    return (rule_trial){name,
+                        arguments,
+                        {sampler->columns, sampler->count},
+                        sample_model(sampler, DRAWS, 1),
+                        DRAWS,
+                        .chances = chances};
 }
 
 static void assert_refused(rule_trial trial, int code, const char *message) {

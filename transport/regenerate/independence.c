@@ -174,10 +174,12 @@ double ts_independence_vouch(ts_independence *step, double log_bound, const char
     }
     double mass = ts_least_expectation(sum / TRIALS, TRIALS);
     *problem = NULL;
-    if (!isfinite(log_bound)) *problem = "the bound on the log weight must be a finite number";
+    if (!isfinite(log_bound))
+        *problem = "the bound on the log weight must be a finite number";
     else if (highest > log_bound + TS_WEIGHT_ROUNDING)
         *problem = "the bound is refuted: an early draw or a proposal has a higher log weight";
-    else if (sum < 10) *problem = "the bound is so far above most weights that tours are too rare";
+    else if (sum < 10)
+        *problem = "the bound is so far above most weights that tours are too rare";
     if (*problem) return 0;
     step->level = step->bound = log_bound;
     return mass;
