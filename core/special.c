@@ -20,14 +20,19 @@ double ts_log_gamma(double x) {
     return (x - 0.5) * log(x) - x + LOG_ROOT_TWO_PI + stirling_remainder(x);
 }
 
-/* Abramowitz and Stegun 26.2.23, good to 4.5e-4, polished by Halley's method. */
+/* Abramowitz and Stegun 26.2.23. */
+double ts_normal_quantile_roughly(double p) {
+    double t = sqrt(-2 * log(p < 0.5 ? p : 1 - p));
+    double z = t - (2.515517 + t * (0.802853 + t * 0.010328)) /
+                       (1 + t * (1.432788 + t * (0.189269 + t * 0.001308)));
+    return p < 0.5 ? -z : z;
+}
+
+/* Two steps of Halley's method give full precision. */
 double ts_normal_quantile(double p) {
     if (!(p > 0 && p < 1)) return p == 0 ? -INFINITY : p == 1 ? INFINITY : NAN;
     if (p == 0.5) return 0;
-    double tail = fmin(p, 1 - p);
-    double t = sqrt(-2 * log(tail));
-    double z = t - (2.515517 + t * (0.802853 + t * 0.010328)) /
-                       (1 + t * (1.432788 + t * (0.189269 + t * 0.001308)));
+    double tail = fmin(p, 1 - p), z = -ts_normal_quantile_roughly(tail);
     for (int step = 0; step < 2 && tail >= DBL_MIN; step++) {
         double excess = tail > 0.25 ? (0.5 - tail) - 0.5 * erf(z * ROOT_HALF)
                                     : 0.5 * erfc(z * ROOT_HALF) - tail;

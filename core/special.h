@@ -4,6 +4,8 @@
 
 double ts_log_gamma(double x);
 double ts_normal_quantile(double p);
+/* Within 0.0005, for p strictly between 0 and 1, and several times as fast. */
+double ts_normal_quantile_roughly(double p);
 /* The regularised incomplete beta function I_x(a, b), and its inverse in x. */
 double ts_beta_cdf(double x, double a, double b);
 double ts_beta_quantile(double p, double a, double b);

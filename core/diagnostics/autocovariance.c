@@ -1,0 +1,175 @@
+#include "core/diagnostics/autocovariance.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "core/diagnostics/vector.h"
+
+enum {
+    LAGS_AT_ONCE = 8,
+    PADDING = LAGS_AT_ONCE + TS_LANES,
+    COMPLEX = 2 * TS_LANES, /* a point of the transform: four real parts, then four imaginary */
+    TRANSFORM_COST = 40     /* of one point, in lagged products of one value */
+};
+
+static size_t transform_size(size_t longest) {
+    size_t size = 2;
+    while (size < 2 * longest) size *= 2;
+    return size;
+}
+
+ts_autocovariance ts_autocovariance_layout(ts_arena *arena, size_t segments, size_t longest) {
+    size_t size = transform_size(longest);
+    ts_autocovariance lags = {0};
+    lags.centred = ts_arena_take(arena, segments, (longest + PADDING) * sizeof(double));
+    lags.products = ts_arena_take(arena, longest + LAGS_AT_ONCE, sizeof(double));
+    lags.signal = ts_arena_take(arena, size, COMPLEX * sizeof(double));
+    lags.power = ts_arena_take(arena, size, 2 * sizeof(double));
+    lags.roots = ts_arena_take(arena, size, 2 * sizeof(double));
+    return lags;
+}
+
+/* Measuring from the first value makes a constant segment exactly zero. */
+TS_VECTORISED static double centre(double *restrict out, const double *restrict values,
+                                   ts_segment *segment) {
+    size_t length = segment->length;
+    double mean = values[0] + ts_sum_from(values, length, values[0]) / (double)length;
+    segment->mean = mean;
+    ts_lanes squares = {0};
+    size_t i = 0;
+    for (; i + TS_LANES <= length; i += TS_LANES) {
+        ts_lanes x = TS_AT(values + i) - mean;
+        TS_AT(out + i) = x;
+        squares += x * x;
+    }
+    double total = TS_TOTAL(squares);
+    for (; i < length; i++) {
+        out[i] = values[i] - mean;
+        total += out[i] * out[i];
+    }
+    memset(out + length, 0, PADDING * sizeof *out);
+    return total;
+}
+
+double ts_autocovariance_load(ts_autocovariance *lags, const double *values, ts_segment *segments,
+                              size_t count) {
+    lags->segments = segments;
+    lags->count = count;
+    lags->longest = lags->known = 0;
+    double squares = 0, *out = lags->centred;
+    for (ts_segment *segment = segments; segment < segments + count; segment++) {
+        squares += centre(out, values + segment->start, segment);
+        out += segment->length + PADDING;
+        if (segment->length > lags->longest) lags->longest = segment->length;
+    }
+    return squares;
+}
+
+TS_VECTORISED static void extend_directly(ts_autocovariance *lags) {
+    ts_lanes sums[LAGS_AT_ONCE] = {{0}};
+    const double *x = lags->centred;
+    size_t lag = lags->known;
+    for (size_t s = 0; s < lags->count; s++) {
+        size_t length = lags->segments[s].length;
+        for (size_t i = 0; i + lag < length; i += TS_LANES) {
+            ts_lanes here = TS_AT(x + i);
+#pragma GCC unroll 8
+            for (int k = 0; k < LAGS_AT_ONCE; k++) sums[k] += here * TS_AT(x + i + lag + k);
+        }
+        x += length + PADDING;
+    }
+    for (int k = 0; k < LAGS_AT_ONCE; k++) lags->products[lag + k] = TS_TOTAL(sums[k]);
+    lags->known += LAGS_AT_ONCE;
+}
+
+/* Root number half + k is exp(-iπk / half), for half = 1, 2, 4, … and k < half. */
+static void extend_roots(ts_autocovariance *lags, size_t size) {
+    for (size_t half = lags->root_count ? lags->root_count : 1; half < size; half *= 2) {
+        for (size_t k = 0; k < half; k++) {
+            double angle = M_PI * (double)k / (double)half;
+            lags->roots[2 * (half + k)] = cos(angle);
+            lags->roots[2 * (half + k) + 1] = -sin(angle);
+        }
+        lags->root_count = 2 * half;
+    }
+}
+
+/* Four transforms at once, by decimation in frequency. The result is in bit-reversed order. */
+TS_VECTORISED static void transform(double *signal, size_t size, const double *roots) {
+    for (size_t half = size / 2; half > 0; half /= 2) {
+        for (size_t block = 0; block < size; block += 2 * half) {
+            double *a = signal + block * COMPLEX, *b = a + half * COMPLEX;
+            for (size_t k = half; k < 2 * half; k++, a += COMPLEX, b += COMPLEX) {
+                double cosine = roots[2 * k], sine = roots[2 * k + 1];
+                ts_lanes a_real = TS_AT(a), a_imaginary = TS_AT(a + TS_LANES);
+                ts_lanes b_real = TS_AT(b), b_imaginary = TS_AT(b + TS_LANES);
+                ts_lanes real = a_real - b_real, imaginary = a_imaginary - b_imaginary;
+                TS_AT(a) = a_real + b_real;
+                TS_AT(a + TS_LANES) = a_imaginary + b_imaginary;
+                TS_AT(b) = real * cosine - imaginary * sine;
+                TS_AT(b + TS_LANES) = real * sine + imaginary * cosine;
+            }
+        }
+    }
+}
+
+/* One transform of (real, imaginary) pairs, from bit-reversed order, by decimation in time. */
+TS_VECTORISED static void transform_back(double *pairs, size_t size, const double *roots) {
+    for (size_t half = 1; half < size; half *= 2) {
+        const double *root = roots + 2 * half;
+        for (size_t block = 0; block < size; block += 2 * half) {
+            double *restrict a = pairs + 2 * block, *restrict b = a + 2 * half;
+            for (size_t k = 0; k < 2 * half; k += 2) {
+                double real = b[k] * root[k] - b[k + 1] * root[k + 1];
+                double imaginary = b[k] * root[k + 1] + b[k + 1] * root[k];
+                b[k] = a[k] - real;
+                b[k + 1] = a[k + 1] - imaginary;
+                a[k] += real;
+                a[k + 1] += imaginary;
+            }
+        }
+    }
+}
+
+TS_VECTORISED static void add_power(double *pairs, const double *signal, size_t size) {
+    for (size_t i = 0; i < size; i++, signal += COMPLEX) {
+        ts_lanes real = TS_AT(signal), imaginary = TS_AT(signal + TS_LANES);
+        ts_lanes power = real * real + imaginary * imaginary;
+        pairs[2 * i] += TS_TOTAL(power);
+    }
+}
+
+/* Wiener and Khinchin. Two segments go in as one complex signal: the real part of its
+   autocorrelation is the sum of theirs. */
+static void extend_by_transform(ts_autocovariance *lags) {
+    size_t size = transform_size(lags->longest);
+    extend_roots(lags, size);
+    memset(lags->power, 0, size * 2 * sizeof(double));
+    const double *x = lags->centred;
+    for (size_t first = 0; first < lags->count; first += COMPLEX) {
+        memset(lags->signal, 0, size * COMPLEX * sizeof(double));
+        for (size_t lane = 0; lane < COMPLEX && first + lane < lags->count; lane++) {
+            size_t length = lags->segments[first + lane].length;
+            for (size_t i = 0; i < length; i++) lags->signal[i * COMPLEX + lane] = x[i];
+            x += length + PADDING;
+        }
+        transform(lags->signal, size, lags->roots);
+        add_power(lags->power, lags->signal, size);
+    }
+    transform_back(lags->power, size, lags->roots);
+    for (; lags->known < lags->longest; lags->known++)
+        lags->products[lags->known] = lags->power[2 * lags->known] / (double)size;
+}
+
+/* Goes on directly until that has cost about as much as the transform would. */
+double ts_autocovariance_products(ts_autocovariance *lags, size_t lag) {
+    while (lag >= lags->known) {
+        size_t lanes = (lags->count + COMPLEX - 1) / COMPLEX * COMPLEX + COMPLEX / 2;
+        size_t transform_cost = lanes * transform_size(lags->longest) * TRANSFORM_COST;
+        if (lags->known * lags->count * lags->longest > transform_cost)
+            extend_by_transform(lags);
+        else
+            extend_directly(lags);
+    }
+    return lags->products[lag];
+}

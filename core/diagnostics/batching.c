@@ -1,0 +1,181 @@
+#include "core/diagnostics/batching.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "core/diagnostics/copies.h"
+
+ts_intake ts_intake_start(ts_scratch *scratch, size_t chains, size_t count,
+                          const ts_moments *before) {
+    ts_intake intake = {scratch, chains, count, *before, *before, NULL};
+    ts_moments_add(&intake.after, scratch->draws, count);
+    return intake;
+}
+
+void ts_intake_rank(ts_intake *intake, ts_sketch *sketch) {
+    ts_scratch *scratch = intake->scratch;
+    ts_sketch_add(sketch, scratch->draws, intake->count, intake->after.least, intake->after.most,
+                  &scratch->sorter, &scratch->update);
+    if (scratch->update.moved) ts_sketch_total(sketch, &scratch->totals);
+    intake->sketch = sketch;
+}
+
+static void recentre(const ts_intake *intake, ts_track *track) {
+    const ts_moments *before = &intake->before, *after = &intake->after;
+    ts_function *function = &track->function;
+    if (function->scale == after->scale && after->count < 2 * function->centred_at) return;
+    ts_function_centre(function, after);
+    if (before->count == 0) return;
+    /* The earlier draws' moments about the new centre, in the new units. */
+    double ratio = before->m2 > 0 ? after->scale / before->scale : 0, square = ratio * ratio;
+    double d = before->mean * ratio - after->mean, m2 = before->m2 * square / before->count;
+    double m3 = before->m3 * square * ratio / before->count;
+    double m4 = before->m4 * square * square / before->count;
+    if (function->kind == TS_OF_VALUE)
+        ts_batches_restate(track->chains, intake->chains, d, m2);
+    else
+        ts_batches_restate(track->chains, intake->chains, m2 + d * d,
+                           m4 - m2 * m2 + 4 * d * (m3 + d * m2));
+}
+
+static const int16_t *score_table(const ts_sketch *sketch, const ts_function *function) {
+    return function->kind == TS_OF_SCORE ? sketch->scores : sketch->folded_scores;
+}
+
+static void rescore(const ts_intake *intake, ts_track *track) {
+    const int16_t *scores = score_table(intake->sketch, &track->function);
+    const double *before = intake->scratch->update.past.before;
+    double sum = 0, squares = 0, count = intake->before.count;
+    if (count == 0) return;
+    for (size_t cell = 0; cell < TS_SKETCH_CELLS; cell++) {
+        double weighted = (before[cell + 1] - before[cell]) * scores[cell];
+        sum += weighted;
+        squares += weighted * scores[cell];
+    }
+    double mean = sum / count;
+    ts_batches_restate(track->chains, intake->chains, mean, squares / count - mean * mean);
+}
+
+static void move_threshold(const ts_intake *intake, ts_track *track) {
+    const ts_scratch *scratch = intake->scratch;
+    ts_function *function = &track->function;
+    double rank = floor(1 + (intake->after.count - 1) * function->level);
+    function->high = ts_sketch_value(intake->sketch, &scratch->totals, rank);
+    if (intake->before.count == 0) return;
+    ts_standing past = ts_sketch_standing(intake->sketch, &scratch->update.past, function->high);
+    double below = past.below / intake->before.count, up_to = past.up_to / intake->before.count;
+    double tied = up_to - below, weight = function->kind == TS_OF_SIDE ? 0.5 : 1;
+    double mean = below + weight * tied;
+    ts_batches_restate(track->chains, intake->chains, mean,
+                       below + weight * weight * tied - mean * mean);
+}
+
+static void follow_the_draws(const ts_intake *intake, ts_track *track) {
+    if (track->function.kind == TS_OF_EVENT) return;
+    if (!ts_function_is_ranked(&track->function))
+        recentre(intake, track);
+    else if (intake->scratch->update.moved && ts_function_is_score(&track->function))
+        rescore(intake, track);
+    else if (intake->scratch->update.moved)
+        move_threshold(intake, track);
+}
+
+void ts_intake_feed(const ts_intake *intake, ts_track *track) {
+    if (intake->count == 0) return;
+    follow_the_draws(intake, track);
+    const ts_scratch *scratch = intake->scratch;
+    double *values = scratch->values;
+    for (size_t chain = 0, start = 0; chain < intake->chains; start += scratch->lengths[chain++]) {
+        size_t length = scratch->lengths[chain];
+        if (ts_function_is_score(&track->function)) {
+            const int16_t *scores = score_table(intake->sketch, &track->function);
+            const uint16_t *cells = scratch->update.cells + start;
+            for (size_t i = 0; i < length; i++) values[i] = scores[cells[i]];
+        } else {
+            ts_function_apply(&track->function, scratch->draws + start, length, values);
+        }
+        ts_batches_add(&track->chains[chain], values, length);
+    }
+}
+
+static ts_batches empty_series(const ts_diagnostics *diagnostics, size_t index, size_t track,
+                               size_t chain) {
+    if (track + 1 < TS_SLABS) {
+        void *slab = ts_slab(diagnostics, track + 1, index, chain);
+        return ts_batches_empty(slab, diagnostics->batches);
+    }
+    size_t minor = index * TS_MINOR_TRACKS + track + 1 - TS_SLABS;
+    size_t start = (minor * diagnostics->shape.chains + chain) * TS_MINOR_BATCHES;
+    return ts_batches_empty(diagnostics->minor_batches + start, TS_MINOR_BATCHES);
+}
+
+static void start_slot(const ts_diagnostics *diagnostics, ts_slot *slot) {
+    size_t chains = diagnostics->shape.chains, first = (size_t)(slot - diagnostics->slots) * chains;
+    slot->track.chains = diagnostics->series + diagnostics->full_count * TS_TRACKS * chains + first;
+    for (size_t chain = 0; chain < chains; chain++) {
+        float *batches = diagnostics->slot_batches + (first + chain) * diagnostics->batches;
+        slot->track.chains[chain] = ts_batches_empty(batches, diagnostics->batches);
+    }
+}
+
+/* The column's full slabs must have been gathered, because their memory changes hands here. */
+static void start_digest(const ts_diagnostics *diagnostics, size_t index) {
+    size_t chains = diagnostics->shape.chains;
+    ts_digest *digest = &diagnostics->digests[index];
+    digest->moments = (ts_moments){0};
+    ts_sketch_clear(&digest->sketch);
+    for (size_t chain = 0; chain < chains; chain++) {
+        const ts_chain_store *store = &diagnostics->chains[chain];
+        size_t slab = store->leaving / TS_SLAB_DRAWS, rest = store->draws - store->leaving;
+        if (slab > 0 && rest > 0)
+            memcpy(ts_slab(diagnostics, 0, index, chain), ts_slab(diagnostics, slab, index, chain),
+                   rest * sizeof(double));
+        diagnostics->movement[index * chains + chain] = (ts_movement){0};
+    }
+    for (size_t track = 0; track < TS_TRACKS; track++) {
+        ts_batches *series = diagnostics->series + (index * TS_TRACKS + track) * chains;
+        digest->tracks[track] = (ts_track){ts_track_function(track), series};
+        for (size_t chain = 0; chain < chains; chain++)
+            series[chain] = empty_series(diagnostics, index, track, chain);
+    }
+    for (ts_slot *slot = diagnostics->full[index].slots; slot; slot = slot->next)
+        start_slot(diagnostics, slot);
+}
+
+static void batch_column(void *argument, size_t index, size_t worker) {
+    const ts_diagnostics *diagnostics = argument;
+    ts_scratch *scratch = &diagnostics->scratch[worker];
+    size_t chains = diagnostics->shape.chains;
+    for (size_t chain = 0; chain < chains; chain++)
+        scratch->lengths[chain] = diagnostics->chains[chain].leaving;
+    size_t count = ts_store_gather(diagnostics, index, scratch);
+    if (!diagnostics->batching) start_digest(diagnostics, index);
+
+    ts_digest *digest = &diagnostics->digests[index];
+    ts_intake intake = ts_intake_start(scratch, chains, count, &digest->moments);
+    digest->moments = intake.after;
+    if (!ts_moments_finite(&intake.after)) return;
+    for (size_t chain = 0, start = 0; chain < chains; start += scratch->lengths[chain++])
+        ts_movement_add(&diagnostics->movement[index * chains + chain], scratch->draws + start,
+                        scratch->lengths[chain]);
+    ts_intake_rank(&intake, &digest->sketch);
+    for (size_t track = 0; track < TS_TRACKS; track++)
+        ts_intake_feed(&intake, &digest->tracks[track]);
+    for (ts_slot *slot = diagnostics->full[index].slots; slot; slot = slot->next)
+        ts_intake_feed(&intake, &slot->track);
+}
+
+void ts_batch_full_slabs(ts_diagnostics *diagnostics) {
+    size_t chains = diagnostics->shape.chains, leaving = 0;
+    for (size_t chain = 0; chain < chains; chain++) {
+        size_t slabs = ts_unbatched(diagnostics, chain) / TS_SLAB_DRAWS;
+        leaving += diagnostics->chains[chain].leaving = slabs * TS_SLAB_DRAWS;
+    }
+    if (leaving == 0) return;
+    ts_copies_remember(diagnostics);
+    size_t columns = diagnostics->full_count;
+    ts_store_spread(diagnostics, columns, columns * leaving, batch_column, diagnostics);
+    for (size_t chain = 0; chain < chains; chain++)
+        diagnostics->chains[chain].batched += diagnostics->chains[chain].leaving;
+    diagnostics->batching = true;
+}
