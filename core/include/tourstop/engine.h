@@ -67,6 +67,7 @@ typedef struct ts_config {
     int max_treedepth;          /* the sampler's own, if known */
     size_t max_memory;          /* past it, columns that no goal names keep only mean and sd */
     ts_threads threads;
+    bool unwatched; /* nobody wants figures before the end, so idle looks may be left out */
 } ts_config;
 
 /* The bytes that an engine needs, whatever the length of the run. 0 if the configuration is bad. */
@@ -163,6 +164,7 @@ typedef struct ts_parameter {
     size_t column;
     unsigned flags;
     size_t odd_chain;
+    bool blocks_goal; /* it is constant or not finite, and a goal that names it cannot be met */
     double mean, sd, q5, q50, q95;
     double mcse_mean, mcse_sd, mcse_q5, mcse_q50, mcse_q95;
     double ess_bulk, ess_tail, rhat;
@@ -173,13 +175,13 @@ typedef struct ts_chain_figures {
     uint64_t divergences, at_max_treedepth;
     double ebfmi;
     size_t copy_of; /* an earlier chain with the very same draws, or else this chain */
-    bool ended, died;
+    bool ended, died, has_regenerated;
 } ts_chain_figures;
 
 /* A claim of the user's that the draws contradict. It withdraws the label from the goals that rest
    on it, and they stay open. */
 typedef struct ts_refutation {
-    const char *code; /* certificate-refuted, regeneration-refuted, out-of-range, non-finite */
+    const char *code; /* certificate-refuted, regeneration-refuted, out-of-range */
     char message[320];
 } ts_refutation;
 
@@ -204,8 +206,8 @@ ts_chain_figures ts_engine_chain(const ts_engine *engine, size_t chain);
 /* As of the last look or survey that reached it. */
 ts_goal_figures ts_engine_goal(const ts_engine *engine, size_t index);
 ts_parameter ts_engine_parameter(const ts_engine *engine, size_t index);
-/* The share of finished tours' draws beyond their x-th, per tour: E (tau - x)+ as observed, which
-   the certificate claims to bound. Exact where x is a power of two. */
+/* The mean of (tau - x)+ over finished tours, which a certificate claims to bound. Exact where x
+   is a power of two. */
 double ts_engine_tour_excess(const ts_engine *engine, double x);
 
 #ifdef __cplusplus
