@@ -54,9 +54,9 @@ static void judge_interval(const ts_engine *engine, ts_target *target, const ts_
                                         engine->alpha, goal->relation != TS_WITHIN, worker);
     double chance = interval->estimate, guard_progress;
     if (goal->in_sd)
-        target->half_width = goal->target * (target->quantity.kind == TS_PROBABILITY
-                                                 ? sqrt(chance * (1 - chance))
-                                                 : tracked->figures.sd);
+        target->half_width =
+            goal->target * (target->quantity.kind == TS_PROBABILITY ? sqrt(chance * (1 - chance))
+                                                                    : tracked->figures.sd);
     target->state = ts_goal_judge(goal, interval, target->half_width, &target->progress);
     const char *obstacle = guard(tracked, &guard_progress);
     target->progress = fmin(target->progress, guard_progress);

@@ -42,8 +42,8 @@ static void report_ranges(ts_engine *engine) {
                    "%.80s is %.10g at draw %" PRIu64 " of chain %zu, outside its declared range "
                    "of %.10g to %.10g, so no goal on its mean can be met. Correct --range and run "
                    "again.",
-                   engine->config.names.items[range->column], range->broken_value,
-                   range->broken_at, range->broken_chain + 1, range->low, range->high);
+                   engine->config.names.items[range->column], range->broken_value, range->broken_at,
+                   range->broken_chain + 1, range->low, range->high);
             return;
         }
 }

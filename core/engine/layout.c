@@ -71,11 +71,11 @@ static void track_columns(const builder *build) {
         if (!ts_selection_tracks(&build->config, column)) continue;
         ts_diagnostics_track(engine->diagnostics, engine->tracked_count, column,
                              build->brief && !is_named(build, column));
-        engine->tracked[engine->tracked_count++] = (ts_tracked){
-            .figures = {column, 0, 0, false, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN,
-                        NAN, NAN},
-            .ess_needed = NAN,
-            .rhat_limit = NAN};
+        engine->tracked[engine->tracked_count++] =
+            (ts_tracked){.figures = {column, 0, 0, false, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN,
+                                     NAN, NAN, NAN, NAN, NAN},
+                         .ess_needed = NAN,
+                         .rhat_limit = NAN};
         ts_bounded_column range = {.column = column};
         if (ts_selection_range(&build->config, column, &range.low, &range.high))
             engine->ranges[engine->range_count++] = range;
@@ -99,7 +99,8 @@ static ts_measure *add_measure(builder *build, int kind, const ts_quantity *quan
     return ts_tours_measure(build->tours, &build->arena, build->config.chains, kind, quantity);
 }
 
-/* While measuring, a parameter's values and squares are counted for each goal that could add them. */
+/* While measuring, a parameter's values and squares are counted for each goal that could add them.
+ */
 static void add_tour_sums(builder *build, const ts_goal *goal, ts_target *target,
                           ts_tracked *tracked) {
     const ts_quantity *quantity = &target->quantity;
@@ -107,7 +108,8 @@ static void add_tour_sums(builder *build, const ts_goal *goal, ts_target *target
     if (!tracked->squares && goal->in_sd && quantity->kind != TS_PROBABILITY)
         tracked->squares = add_measure(build, TS_OF_SQUARE, quantity);
     target->measure = tracked->values;
-    if (quantity->kind == TS_PROBABILITY) target->measure = add_measure(build, TS_OF_EVENT, quantity);
+    if (quantity->kind == TS_PROBABILITY)
+        target->measure = add_measure(build, TS_OF_EVENT, quantity);
     if (quantity->kind == TS_QUANTILE)
         target->measure = add_measure(build, TS_OF_QUANTILE, quantity);
 
@@ -132,7 +134,8 @@ static void add_interval(builder *build, const ts_goal *goal, ts_quantity quanti
                         .quantity = quantity,
                         .next = tracked->targets,
                         .interval = {NAN, NAN, NAN, NULL},
-                        .half_width = goal->relation == TS_WITHIN && !goal->in_sd ? goal->target : NAN};
+                        .half_width =
+                            goal->relation == TS_WITHIN && !goal->in_sd ? goal->target : NAN};
     if (build->config.regenerations) add_tour_sums(build, goal, &target, tracked);
     if (!engine) return;
     if (quantity.kind == TS_MEAN) target.range = range_of(engine, quantity.column);
@@ -159,7 +162,8 @@ static void add_goal(builder *build, const ts_goal *goal) {
     if (goal->kind != TS_GOAL_ESTIMATE) {
         covers = ts_arena_take(&build->arena, build->census.tracked, sizeof *covers);
         if (!engine) return;
-        engine->diagnostic_targets[engine->diagnostic_count++] = &engine->targets[engine->target_count];
+        engine->diagnostic_targets[engine->diagnostic_count++] =
+            &engine->targets[engine->target_count];
         engine->targets[engine->target_count++] =
             (ts_target){.goal = goal, .guarantee = TS_ASYMPTOTIC, .covers = covers};
     }
@@ -188,7 +192,8 @@ static void lay_out(builder *build) {
     ts_engine *engine = build->engine = ts_arena_take(arena, 1, sizeof *engine);
     ts_goal *goals = ts_arena_take(arena, config->goals.count, sizeof *goals);
     ts_engine parts = {.config = *config};
-    parts.targets = ts_arena_take(arena, census->intervals + census->diagnostics, sizeof(ts_target));
+    parts.targets =
+        ts_arena_take(arena, census->intervals + census->diagnostics, sizeof(ts_target));
     parts.diagnostic_targets = ts_arena_take(arena, census->diagnostics, sizeof(ts_target *));
     parts.tracked = ts_arena_take(arena, census->tracked, sizeof *parts.tracked);
     parts.ranges = ts_arena_take(arena, census->ranged, sizeof *parts.ranges);

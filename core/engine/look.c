@@ -109,7 +109,7 @@ static size_t largest_slice(const ts_engine *engine) {
 }
 
 static void scan_slice(ts_engine *engine) {
-    size_t parameters[TS_LARGEST_SLICE], count = 0, most = largest_slice(engine);
+    size_t parameters[TS_LARGEST_SLICE] = {0}, count = 0, most = largest_slice(engine);
     if (engine->scan_slice < most) most = engine->scan_slice;
     for (; engine->scan_left && count < most; engine->scan_left--) {
         if (engine->tracked[engine->scan_next].judged) parameters[count++] = engine->scan_next;

@@ -14,7 +14,8 @@ static uint64_t look_after(const ts_engine *engine, uint64_t look) {
 
 static void start_round(ts_engine *engine) {
     uint64_t done = engine->round_end - engine->warmup;
-    engine->round_end = least(engine->look, engine->round_end + TS_SYNC_DRAWS - done % TS_SYNC_DRAWS);
+    engine->round_end =
+        least(engine->look, engine->round_end + TS_SYNC_DRAWS - done % TS_SYNC_DRAWS);
     engine->phase = TS_READING;
     engine->chain = 0;
 }
@@ -34,8 +35,10 @@ static uint64_t last_wanted(const ts_engine *engine) {
 static void end_round(ts_engine *engine) {
     bool ended = all_ended(engine);
     if (engine->phase == TS_READING && !ended &&
-        (engine->round_end - engine->warmup) % TS_SYNC_DRAWS == 0)
+        (engine->round_end - engine->warmup) % TS_SYNC_DRAWS == 0) {
         ts_diagnostics_sync(engine->diagnostics);
+        engine->version++;
+    }
     if (engine->phase == TS_READING && !ended && engine->round_end < engine->look) {
         start_round(engine);
     } else if (engine->phase == TS_READING && engine->tours) {
@@ -117,10 +120,10 @@ ts_request ts_engine_next(const ts_engine *engine) {
     return (ts_request){TS_WANT_DRAWS, engine->chain, position + 1, last_wanted(engine) - position};
 }
 
-void ts_engine_feed(ts_engine *engine, const ts_block *block) {
+size_t ts_engine_feed(ts_engine *engine, const ts_block *block) {
     static const double never = 0;
     ts_request request = ts_engine_next(engine);
-    if (request.want != TS_WANT_DRAWS) return;
+    if (request.want != TS_WANT_DRAWS) return 0;
     ts_block taken = *block;
     taken.rows = least(block->rows, request.count);
     if (!taken.regen) taken.regen = &never, taken.regen_stride = 0;
@@ -138,6 +141,7 @@ void ts_engine_feed(ts_engine *engine, const ts_block *block) {
         engine->version++;
     }
     find_next_request(engine);
+    return taken.rows;
 }
 
 void ts_engine_skip(ts_engine *engine, uint64_t count) {

@@ -8,9 +8,9 @@ enum { TS_MOST_GOALS = 1000 };
 
 typedef struct ts_census {
     size_t tracked, ranged; /* columns */
-    size_t intervals;      /* on one parameter each */
-    size_t means;          /* among those intervals */
-    size_t diagnostics;    /* `ess` and `rhat` goals */
+    size_t intervals;       /* on one parameter each */
+    size_t means;           /* among those intervals */
+    size_t diagnostics;     /* `ess` and `rhat` goals */
 } ts_census;
 
 /* Counts, and finds every mistake in the goals, globs and ranges. */

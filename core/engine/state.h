@@ -41,7 +41,7 @@ typedef struct ts_tracked {
     ts_parameter figures;
     uint64_t version; /* of the draws that the figures rest on */
     ts_target *targets;
-    ts_measure *values, *squares; /* over tours, if a goal needs them */
+    ts_measure *values, *squares;  /* over tours, if a goal needs them */
     double ess_needed, rhat_limit; /* before any asymptotic goal on it counts */
     bool judged;                   /* an asymptotic goal names it */
     bool holds;                    /* and all such goals are settled, as far as it goes */
@@ -81,10 +81,10 @@ struct ts_engine {
     ts_phase phase;
     size_t chain;
     uint64_t warmup, look, round_end;
-    uint64_t warmup_due;     /* the look at which `auto` is next reviewed */
-    bool warmup_reviewed;    /* at this look */
+    uint64_t warmup_due;  /* the look at which `auto` is next reviewed */
+    bool warmup_reviewed; /* at this look */
     bool last_look;
-    uint64_t version;        /* changes with every draw taken, lost or forgotten */
+    uint64_t version; /* changes with every draw taken, lost or forgotten */
     uint64_t pushed;  /* draws, by ts_engine_push */
     ts_status status, halted_as;
     bool unsettled_by_halt;

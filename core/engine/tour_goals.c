@@ -50,8 +50,7 @@ static const char *tours_obstacle(const ts_engine *engine, const ts_tour_counts 
         if (engine->chains[chain].ended) continue;
         if (!tours->chains[chain].has_regenerated) return "a chain has never regenerated";
         /* At the last look there was no room to wait, so an open tour counts as stranded. */
-        if (tours->chains[chain].in_tour && !engine->last_look)
-            return "a chain is in a long tour";
+        if (tours->chains[chain].in_tour && !engine->last_look) return "a chain is in a long tour";
     }
     if (counts->finished < FEWEST_TOURS) return "there are fewer than 200 tours";
     double spread = counts->length_squares - counts->length * counts->length / counts->finished +
@@ -71,10 +70,10 @@ static ts_interval regenerative_interval(const ts_engine *engine, const ts_targe
     const ts_measure *measure = target->measure;
     bool sequential = target->goal->relation != TS_WITHIN;
     ts_interval interval =
-        measure->grid ? ts_grid_regenerative(measure->grid, counts, engine->alpha, sequential)
-                      : ts_series_regenerative(&measure->series, counts,
-                                               engine->certificate.steps > 1, engine->alpha,
-                                               sequential);
+        measure->grid
+            ? ts_grid_regenerative(measure->grid, counts, engine->alpha, sequential)
+            : ts_series_regenerative(&measure->series, counts, engine->certificate.steps > 1,
+                                     engine->alpha, sequential);
     if (measure->kind == TS_OF_EVENT) {
         if (interval.lower < 0) interval.lower = 0;
         if (interval.upper > 1) interval.upper = 1;
@@ -92,7 +91,8 @@ void ts_judge_tours(ts_engine *engine) {
     if (!of_regenerative) of_regenerative = tours_obstacle(engine, &counts);
     bool independent = !ts_run_has_copies(engine);
     if (engine->burn_in && independent)
-        ts_burn_in_shorten(engine->burn_in, &engine->certificate, &engine->tours->finished, &counts);
+        ts_burn_in_shorten(engine->burn_in, &engine->certificate, &engine->tours->finished,
+                           &counts);
 
     for (ts_target *target = engine->targets; target < engine->targets + engine->target_count;
          target++) {
@@ -110,7 +110,8 @@ void ts_judge_tours(ts_engine *engine) {
         if (certified && target->state != TS_GOAL_OPEN) continue;
         if (certified) interval->obstacle = of_certified;
         target->half_width = half_width_of(target, tracked, &counts);
-        target->state = ts_goal_judge(target->goal, interval, target->half_width, &target->progress);
+        target->state =
+            ts_goal_judge(target->goal, interval, target->half_width, &target->progress);
         if (interval->obstacle) target->state = TS_GOAL_OPEN;
     }
 }

@@ -22,18 +22,32 @@ int ts_certificate_add_tail(ts_certificate *certificate, double A, double a, ts_
     return add_decay(certificate, log(A) - log(a), a, error);
 }
 
+int ts_certificate_add_table(ts_certificate *certificate, const double *x, const double *beta,
+                             size_t count, double ratio, ts_error *error) {
+    if (certificate->knot_count)
+        return ts_fail_usage(error, "give one minorization, matrix or table, not several");
+    if (count == 0 || count > TS_CERTIFICATE_KNOTS || x[0] != 0 || !(ratio >= 0 && ratio <= 1))
+        return ts_fail_usage(error,
+                             "a table has up to %d points, the first at 0, and a ratio from 0 to 1",
+                             TS_CERTIFICATE_KNOTS);
+    for (size_t i = 0; i < count; i++) {
+        if (!(beta[i] >= 1 - x[i] && beta[i] >= 0 && isfinite(beta[i])) || (i && x[i] <= x[i - 1]))
+            return ts_fail_usage(error, "impossible certificate: the point %g:%g", x[i], beta[i]);
+        certificate->knots[i].x = x[i];
+        certificate->knots[i].beta = beta[i];
+    }
+    certificate->knot_count = count;
+    certificate->ratio_beyond = ratio;
+    if (certificate->steps == 0) certificate->steps = 1;
+    return 0;
+}
+
 int ts_certificate_add_minorization(ts_certificate *certificate, double eps, ts_error *error) {
     if (!(eps > 0 && eps <= 1))
         return ts_fail_usage(
             error, "impossible certificate: eps is a chance above 0 and at most 1, not %g", eps);
-    if (certificate->knot_count)
-        return ts_fail_usage(error, "give one minorization or one matrix, not several");
-    certificate->knot_count = 1;
-    certificate->knots[0].x = 0;
-    certificate->knots[0].beta = 1 / eps;
-    certificate->ratio_beyond = 1 - eps;
-    if (certificate->steps == 0) certificate->steps = 1;
-    return 0;
+    return ts_certificate_add_table(certificate, &(double){0}, &(double){1 / eps}, 1, 1 - eps,
+                                    error);
 }
 
 /* h(v): a bound on E rho^(time to reach the small set) from a start whose mean of V is v. */

@@ -34,9 +34,14 @@ static size_t solve_hitting_times(double *moves, size_t n, size_t atom, double *
     return n;
 }
 
-static void add_knot(ts_certificate *certificate, double x, double beta) {
-    certificate->knots[certificate->knot_count].x = x;
-    certificate->knots[certificate->knot_count++].beta = beta * (1 + 1e-9); /* for rounding */
+typedef struct table {
+    size_t count;
+    double x[TS_CERTIFICATE_KNOTS], beta[TS_CERTIFICATE_KNOTS];
+} table;
+
+static void add_knot(table *knots, double x, double beta) {
+    knots->x[knots->count] = x;
+    knots->beta[knots->count++] = beta * (1 + 1e-9); /* for rounding */
 }
 
 /* Sets next = Q h, and returns the greatest next / h. As Q has no negative entry, every later step
@@ -57,8 +62,6 @@ int ts_certificate_add_finite_chain(ts_certificate *certificate, const double *m
     if (atom >= states)
         return ts_fail_usage(error, "the atom is row %zu, but the matrix has %zu rows", atom + 1,
                              states);
-    if (certificate->knot_count)
-        return ts_fail_usage(error, "give one minorization or one matrix, not several");
     double *h = work + states * states, *next = h + states;
     memcpy(work, matrix, states * states * sizeof *work);
     size_t cut_off = solve_hitting_times(work, states, atom, next, h);
@@ -66,24 +69,22 @@ int ts_certificate_add_finite_chain(ts_certificate *certificate, const double *m
         return ts_fail_usage(error, "the chain cannot get from row %zu to the atom, row %zu",
                              cut_off + 1, atom + 1);
 
+    table knots = {0};
     double most_steps = fmax(64, 2e9 / ((double)states * (double)states)), due = 1;
     for (size_t k = 1;; k++) {
         double ratio = step_back(matrix, states, atom, h, next), beta = next[atom];
-        if (k == 1) add_knot(certificate, 0, 1 + beta);
+        if (k == 1) add_knot(&knots, 0, 1 + beta);
         bool last = beta < 1e-30 || (double)k >= fmin(most_steps, 1e7) ||
-                    certificate->knot_count == TS_CERTIFICATE_KNOTS - 1;
+                    knots.count == TS_CERTIFICATE_KNOTS - 1;
         if (last || (double)k >= due) {
-            add_knot(certificate, (double)k, beta);
+            add_knot(&knots, (double)k, beta);
             /* Each chord spans a fall of about a third, which it overstates by 2% at most. */
             due = (double)k + fmin(fmax(1, 0.4 / -log(ratio)), 1 + (double)k / 2);
         }
-        if (last) {
-            certificate->ratio_beyond = fmin(1, ratio * (1 + 1e-12));
-            break;
-        }
+        if (last)
+            return ts_certificate_add_table(certificate, knots.x, knots.beta, knots.count,
+                                            fmin(1, ratio * (1 + 1e-12)), error);
         next[atom] = 0;
         memcpy(h, next, states * sizeof *h);
     }
-    if (certificate->steps == 0) certificate->steps = 1;
-    return 0;
 }

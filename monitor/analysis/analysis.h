@@ -24,6 +24,10 @@ void ts_analysis_free(ts_analysis *analysis);
 /* Whether these settings can be applied to these columns, for an answer before any draw. */
 int ts_analysis_check(const ts_settings *settings, ts_strings names, ts_error *error);
 
+/* The most bytes that such a run's engine can come to use, or 0 with an error. */
+size_t ts_analysis_size(const ts_settings *settings, ts_strings names, size_t chains,
+                        ts_error *error);
+
 typedef enum {
     TS_STEP_AGAIN, /* there is more to do at once */
     TS_STEP_WAIT,  /* nothing to do until the source has more */

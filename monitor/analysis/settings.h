@@ -2,7 +2,7 @@
 #ifndef TS_MONITOR_SETTINGS_H
 #define TS_MONITOR_SETTINGS_H
 
-#include <tourstop/engine.h>
+#include <tourstop/regenerator.h>
 
 #include "monitor/cli/options.h"
 
@@ -25,6 +25,8 @@ typedef struct ts_settings {
     double max_time;           /* seconds */
     const char *regen;
     ts_certificate certificate;
+    const char *matrix; /* with `atom`, until both are known and become the certificate */
+    uint64_t atom;
     bool reversible;
     double tv;
 } ts_settings;
@@ -32,10 +34,16 @@ typedef struct ts_settings {
 /* For a command's own ts_options_parse. */
 ts_option_group ts_settings_group(ts_settings *settings);
 /* Applies more options, such as a client's on top of a daemon's, and refuses any that is not a
-   setting. Goals among them replace the earlier ones. Keeps no pointer into `words`. */
+   setting. Goals among them replace the earlier goals, and a certificate the earlier one. Keeps no
+   pointer into `words`. */
 int ts_settings_apply(ts_settings *settings, ts_strings words, ts_error *error);
 /* Finds what is wrong before any column is known. */
 int ts_settings_check(const ts_settings *settings, ts_error *error);
+/* The rule that --regen names, with what follows its colon. NULL if it names none. */
+int ts_settings_regenerator(const ts_settings *settings, const ts_regenerator **regenerator,
+                            const char **arguments, ts_error *error);
+/* Takes an option that has a value out of `spelled`. */
+void ts_settings_unspell(ts_settings *settings, const char *option);
 void ts_settings_free(ts_settings *settings);
 
 #endif

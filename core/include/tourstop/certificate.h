@@ -53,6 +53,10 @@ int ts_certificate_add_drift(ts_certificate *certificate, const ts_drift *drift,
 int ts_certificate_add_finite_chain(ts_certificate *certificate, const double *matrix,
                                     size_t states, size_t atom, double *work, ts_error *error);
 
+/* beta(x[i]) <= beta[i], where x rises from 0; each step past the last multiplies it by `ratio`. */
+int ts_certificate_add_table(ts_certificate *certificate, const double *x, const double *beta,
+                             size_t count, double ratio, ts_error *error);
+
 /* beta(x), for x >= 0. Infinite for an empty certificate. */
 double ts_certificate_excess(const ts_certificate *certificate, double x);
 

@@ -98,8 +98,9 @@ typedef struct ts_block {
 } ts_block;
 
 ts_request ts_engine_next(const ts_engine *engine);
-/* Takes the requested draws, or fewer, and ignores rows beyond them. Ask again for what is next. */
-void ts_engine_feed(ts_engine *engine, const ts_block *block);
+/* Takes the requested draws, or fewer, even none, and returns how many. Ask again for what is next.
+ */
+size_t ts_engine_feed(ts_engine *engine, const ts_block *block);
 /* The next `count` draws of the requested chain, or as many as were requested, were lost. */
 void ts_engine_skip(ts_engine *engine, uint64_t count);
 /* The requested chain has no such draw: it ended in good order, or else it died. */
