@@ -30,6 +30,10 @@ uint64_t ts_attempt_marked(const ts_attempt *attempt) {
     return most;
 }
 
+bool ts_attempt_learnt_constants(const ts_attempt *attempt) {
+    return attempt->plan.learn && !attempt->plan.constants_given;
+}
+
 static ts_config config_for(const ts_settings *settings, ts_strings names, size_t chains) {
     return (ts_config){.names = names,
                        .goals = ts_list_strings(&settings->goals),
@@ -240,9 +244,10 @@ static int start_engine(ts_analysis *analysis, ts_error *error) {
         now->settled = true;
         if (now->verdict.useful) use_regenerations(now, &config);
         /* The user's certificate cannot be one for constants that were learnt just now. */
-        if (now->plan.learn || now->verdict.certificate.steps || !now->verdict.useful)
+        bool replaced = ts_attempt_learnt_constants(now) || !now->verdict.useful;
+        if (replaced || now->verdict.certificate.steps)
             config.certificate = now->verdict.useful ? &now->verdict.certificate : NULL;
-        if (now->plan.learn && !(config.certificate && config.certificate->steps))
+        if (replaced && !(config.certificate && config.certificate->steps))
             config.burn_in_distance = 0;
     }
     now->config = config;

@@ -68,7 +68,7 @@ static void warn_of_regenerations(const ts_analysis *analysis, json_t *warnings)
                 now->verdict.description);
         return;
     }
-    if (now->plan.learn && analysis->settings->certificate.steps)
+    if (ts_attempt_learnt_constants(now) && analysis->settings->certificate.steps)
         ts_warn(warnings, "certificate-unused",
                 "The certificate is not used, because it cannot describe the tours of constants "
                 "that were learnt from this run. Give the rule's constants in --regen.");
