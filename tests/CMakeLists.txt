@@ -1,5 +1,9 @@
-pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
-find_program(PYTEST NAMES pytest-3 pytest REQUIRED)
+pkg_check_modules(cmocka IMPORTED_TARGET cmocka)
+find_program(PYTEST NAMES pytest-3 pytest)
+if(NOT cmocka_FOUND OR NOT PYTEST)
+  message(STATUS "The tests are left out: they need cmocka and pytest")
+  return()
+endif()
 
 add_library(test-support STATIC)
 ts_add_folders(test-support support)

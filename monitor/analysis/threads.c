@@ -1,5 +1,6 @@
 #include "monitor/analysis/threads.h"
 
+#include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <uv.h>
@@ -15,7 +16,9 @@ typedef struct job {
 
 static size_t count_workers(void) {
     const char *text = getenv("TOURSTOP_THREADS");
-    size_t workers = text ? strtoul(text, NULL, 10) : uv_available_parallelism();
+    cpu_set_t cores;
+    size_t workers = sched_getaffinity(0, sizeof cores, &cores) ? MOST_WORKERS : CPU_COUNT(&cores);
+    if (text) workers = strtoul(text, NULL, 10);
     return workers < 1 ? 1 : workers > MOST_WORKERS ? MOST_WORKERS : workers;
 }
 
