@@ -4,7 +4,7 @@
 
 #include "plugins/regenerators/early.h"
 
-/* Tours grow about fourfold with each coordinate, and are out of reach long before this. */
+/* Tours grow about threefold with each coordinate, and are out of reach long before this. */
 enum { TS_WALK_MOST = 32 };
 
 typedef struct ts_walk {
