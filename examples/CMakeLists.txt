@@ -14,10 +14,13 @@ foreach(name hmo pump trap)
   ts_install_helper_program(example-${name})
 endforeach()
 
-add_executable(example-mixed mixed.c)
+foreach(name embedded mixed)
+  add_executable(example-${name} ${name}.c)
+  set_target_properties(example-${name} PROPERTIES
+    OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+endforeach()
+target_link_libraries(example-embedded PRIVATE tourstop::core example-models)
 target_link_libraries(example-mixed PRIVATE tourstop::client m)
-set_target_properties(example-mixed PROPERTIES
-  OUTPUT_NAME mixed RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 # Built here as well as by its own project, so that it meets the same warnings and linters.
 add_library(example-plugin MODULE plugin/plugin.c)

@@ -49,12 +49,12 @@ static const ts_reader queue_reader = {.name = "queue",
 
 static int open_rule(const ts_regenerator_setup *setup, ts_regenerator_plan *plan, void **state,
                      ts_error *error) {
-    if (setup->thinned) return fail(error, TS_BAD_USAGE, "--regen empty needs every step");
+    if (setup->thinned) return fail(error, TS_BAD_USAGE, "the rule needs every step");
     size_t column = 0;
     while (column < setup->names.count && strcmp(setup->names.items[column], setup->arguments) != 0)
         column++;
     if (column == setup->names.count)
-        return fail(error, TS_BAD_USAGE, "--regen empty needs the name of a column");
+        return fail(error, TS_BAD_USAGE, "the rule needs the name of a column");
     size_t *kept = malloc(sizeof column);
     if (!kept) return fail(error, TS_FAILED, "out of memory");
     *kept = column;

@@ -36,23 +36,18 @@ static void copy_trimmed(char text[TS_NAME_MAX], const char *start, const char *
     snprintf(text, TS_NAME_MAX, "%.*s", (int)(end - start), start);
 }
 
-int ts_rule_parse(const ts_regenerator *rule, const ts_regenerator_setup *setup,
+int ts_rule_parse(const ts_regenerator_setup *setup,
                   int (*take)(void *, ts_strings, const ts_rule_item *, ts_error *), void *state,
                   ts_error *error) {
     if (setup->thinned)
         return ts_fail_usage(error,
-                             "--regen %s needs every step of the sampler, but these draws are "
-                             "thinned; sample again without thinning",
-                             rule->name);
+                             "the rule needs every step of the sampler, but these draws are thinned; sample again without thinning");
     for (const char *cursor = setup->arguments; cursor && *cursor;) {
         ts_rule_item item = {.end = item_end(cursor)};
         const char *equals = memchr(cursor, '=', (size_t)(item.end - cursor));
         copy_trimmed(item.key, cursor, equals ? equals : item.end);
         item.value = equals ? equals + 1 : NULL;
-        if ((equals || *item.key) && take(state, setup->names, &item, error)) {
-            ts_error_set(error, error->code, "--regen %s: %s", rule->name, error->message);
-            return error->code;
-        }
+        if ((equals || *item.key) && take(state, setup->names, &item, error)) return error->code;
         cursor = item.end + (*item.end == ',');
     }
     return 0;

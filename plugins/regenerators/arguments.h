@@ -19,9 +19,8 @@ int ts_rule_open(const ts_regenerator *rule, size_t size,
                  const ts_regenerator_setup *setup, ts_regenerator_plan *plan, void **state,
                  ts_error *error);
 
-/* Hands each item to `take`, after refusing a thinned stream, which no rule can use. Errors come
-   back with the rule's name before them. */
-int ts_rule_parse(const ts_regenerator *rule, const ts_regenerator_setup *setup,
+/* Hands each item to `take`, after refusing a thinned stream, which no rule can use. */
+int ts_rule_parse(const ts_regenerator_setup *setup,
                   int (*take)(void *state, ts_strings names, const ts_rule_item *item,
                               ts_error *error),
                   void *state, ts_error *error);

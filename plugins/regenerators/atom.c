@@ -58,7 +58,7 @@ static int configure(void *state, const ts_regenerator_setup *setup, ts_regenera
     rule->ignored = rule->in_atom + count;
     rule->matched = rule->ignored + count;
     for (size_t j = 0; j < count; j++) rule->value[j] = NAN;
-    if (ts_rule_parse(&ts_atom_regenerator, setup, take, rule, error)) return error->code;
+    if (ts_rule_parse(setup, take, rule, error)) return error->code;
 
     bool all = !memchr(rule->in_atom, true, count), given = true;
     for (size_t j = 0; j < count; j++) {
@@ -68,7 +68,7 @@ static int configure(void *state, const ts_regenerator_setup *setup, ts_regenera
         rule->early.columns[rule->early.width++] = j;
         given &= !isnan(rule->value[j]);
     }
-    if (!rule->early.width) return ts_fail_usage(error, "--regen atom: no column holds a state");
+    if (!rule->early.width) return ts_fail_usage(error, "no column holds a state");
     *plan = (ts_regenerator_plan){.constants_given = given};
     return ts_early_plan(&rule->early, setup->chains, given ? 0 : USUAL_LEARN, plan, error);
 }

@@ -20,9 +20,9 @@ static int configure(void *state, const ts_regenerator_setup *setup, ts_regenera
                      ts_error *error) {
     const column_rule *rule = state;
     *plan = (ts_regenerator_plan){.constants_given = true};
-    if (ts_rule_parse(&ts_column_regenerator, setup, take, state, error)) return error->code;
+    if (ts_rule_parse(setup, take, state, error)) return error->code;
     if (*rule->item.key) return 0;
-    return ts_fail_usage(error, "--regen column needs a name, as in column:regen__");
+    return ts_fail_usage(error, "the rule needs a name, as in column:regen__");
 }
 
 static int open_rule(const ts_regenerator_setup *setup, ts_regenerator_plan *plan, void **state,

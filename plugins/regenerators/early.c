@@ -44,7 +44,7 @@ int ts_early_plan(ts_early *early, size_t chains, double usual, ts_regenerator_p
     double most = floor(MOST_VALUES / ((double)chains * (double)early->width));
     if (early->learn > most)
         return ts_fail_usage(error,
-                             "--regen: learn=%.0f is past the limit of %d early values, which "
+                             "learn=%.0f is past the limit of %d early values, which "
                              "allows %.0f draws of each chain here",
                              early->learn, MOST_VALUES, most);
     if (isnan(early->learn)) early->learn = fmin(usual, fmax(most, 1));

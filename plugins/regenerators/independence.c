@@ -40,14 +40,14 @@ static int configure(void *state, const ts_regenerator_setup *setup, ts_regenera
                                 .level = NAN,
                                 .bound = NAN};
     if (ts_early_init(&rule->early, 2, error) ||
-        ts_rule_parse(&ts_independence_regenerator, setup, take, rule, error))
+        ts_rule_parse(setup, take, rule, error))
         return error->code;
     if (rule->weight == SIZE_MAX)
-        return ts_fail_usage(error, "--regen independence needs log(target / proposal) at each "
+        return ts_fail_usage(error, "the rule needs log(target / proposal) at each "
                                     "draw: send log_weight__, or add log_weight=COLUMN");
     bool vouched = !isnan(rule->bound), reported = rule->accepted != SIZE_MAX;
     if (vouched && !isnan(rule->level))
-        return ts_fail_usage(error, "--regen independence: log_bound sets log_c; give only one");
+        return ts_fail_usage(error, "log_bound sets log_c; give only one");
     if (vouched) rule->level = rule->bound;
     rule->early.columns[WEIGHT] = rule->weight;
     rule->early.columns[ACCEPTED] = rule->accepted;

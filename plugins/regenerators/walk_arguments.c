@@ -109,9 +109,8 @@ int ts_walk_configure(void *state, const ts_regenerator_setup *setup, ts_regener
                    .moves = calloc(setup->names.count + 1, sizeof(bool)),
                    .density = ts_name_find(setup->names, "lp__")};
     if (!found.moves) return ts_fail_memory(error);
-    int status = ts_rule_parse(&ts_random_walk_regenerator, setup, take, &found, error);
-    if (!status && read_shape(&found, setup->names, error))
-        status = ts_fail_usage(error, "--regen random-walk: %s", error->message);
+    int status = ts_rule_parse(setup, take, &found, error);
+    if (!status) status = read_shape(&found, setup->names, error);
     free(found.moves);
     if (status) return status;
     *plan = (ts_regenerator_plan){.needs_every_step = true,
