@@ -14,7 +14,7 @@ static const int ENDING_SIGNALS[] = {SIGINT, SIGTERM, SIGHUP};
 enum { SIGNAL_COUNT = sizeof ENDING_SIGNALS / sizeof *ENDING_SIGNALS };
 
 typedef struct serving {
-    ts_list listen, allowed, addresses, texts;
+    ts_list listen, subscribe, allowed, addresses, texts;
     ts_settings settings;
     ts_view_options shown;
     ts_server_options options;
@@ -29,6 +29,10 @@ static const ts_option OPTIONS[] = {
      "ipc://PATH, tcp://HOST:PORT, or 'default' for your own socket, as without this option; "
      "repeatable",
      ts_set_list, FIELD(listen)},
+    {"subscribe", "ADDRESS", "connect to a sampler's PUB socket for draws as JSON; repeatable",
+     ts_set_list, FIELD(subscribe)},
+    {"publish", "ADDRESS", "bind a PUB socket, and send every run's snapshots there", ts_set_text,
+     FIELD(options.publish)},
     {"state", "DIR", "keep runs here, to resume them (default $XDG_STATE_HOME/tourstop)",
      ts_set_text, FIELD(options.state)},
     {"record", "DIR", "keep every run's draws for good, in DIR/NAME-ID", ts_set_text,
@@ -112,6 +116,7 @@ static int serve_on(uv_loop_t *loop, serving *self, ts_error *error) {
     options->views = ts_views_open(loop, &self->shown, TS_VIEWS_DAEMON, error);
     if (!options->views) return error->code;
     options->addresses = ts_list_strings(&self->addresses);
+    options->subscribe = ts_list_strings(&self->subscribe);
     options->allowed = ts_list_strings(&self->allowed);
     options->settings = &self->settings;
     options->on_refusal = on_refusal;
@@ -157,6 +162,7 @@ static int serve_main(ts_call *call, ts_error *error) {
     if (!result) result = serve(call, &self, error);
     ts_settings_free(&self.settings);
     ts_list_free(&self.listen);
+    ts_list_free(&self.subscribe);
     ts_list_free(&self.allowed);
     ts_list_free(&self.addresses);
     ts_list_free(&self.texts);

@@ -2,18 +2,15 @@
 #ifndef TS_MONITOR_PUBSUB_H
 #define TS_MONITOR_PUBSUB_H
 
-#include "monitor/daemon/registry.h"
+#include "monitor/daemon/roster.h"
 #include "transport/loop/gate.h"
 
 typedef struct ts_pubsub ts_pubsub;
 
 /* Connects to each address in `subscribe`, and binds `publish` unless it is NULL. */
-ts_pubsub *ts_pubsub_open(ts_registry *registry, ts_gate *gate, ts_strings subscribe,
+ts_pubsub *ts_pubsub_open(ts_roster *roster, ts_gate *gate, ts_strings subscribe,
                           const char *publish, ts_error *error);
 /* Call it before closing the gate. NULL is harmless. The loop frees the memory on its next turn. */
 void ts_pubsub_close(ts_pubsub *pubsub);
-/* Publishes the job's snapshot, if it is news. Call it now and then while the job runs, and once
-   when it has finished. */
-void ts_pubsub_observe(ts_pubsub *pubsub, const ts_job *job);
 
 #endif

@@ -96,6 +96,9 @@ struct ts_roster {
     size_t exit_count;
     double exited_at;
     void (*on_drained)(void *context);
+    /* Sees each open job at every watch, and each job once it has finished. May be NULL. */
+    void (*observe)(const ts_served *job, void *observer);
+    void *observer;
 };
 
 /* roster.c */

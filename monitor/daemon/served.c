@@ -154,6 +154,7 @@ static void on_finish(ts_run *run, void *context) {
     job->finished_at = ts_now();
     ts_state_archive(job, ts_run_snapshot(run));
     tell_all(job);
+    if (roster->observe) roster->observe(job, roster->observer);
     ts_watch_within(roster, 0);
     if (roster->options.on_finish) roster->options.on_finish(run, roster->options.context);
     ts_run_close(run);

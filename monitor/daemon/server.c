@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "monitor/daemon/pubsub.h"
 #include "monitor/daemon/router.h"
 
 enum { LONGEST_PARENT = 80 }; /* bytes, which leaves room for the rest of a socket's path */
@@ -14,6 +15,7 @@ enum { LONGEST_PARENT = 80 }; /* bytes, which leaves room for the rest of a sock
 struct ts_server {
     ts_roster roster; /* first, so that its timer's data is the server */
     ts_gate *gate;
+    ts_pubsub *pubsub;
     char folder[TS_ADDRESS_MAX / 2]; /* of a private socket */
     size_t router_count;
     ts_router routers[];
@@ -45,7 +47,10 @@ static int open_server(ts_server *server, uv_loop_t *loop, const ts_server_optio
         if (ts_router_open(&server->routers[i], &server->roster, server->gate,
                            options->addresses.count ? options->addresses.items[i] : address, error))
             return error->code;
-    return 0;
+    if (!options->subscribe.count && !options->publish) return 0;
+    server->pubsub =
+        ts_pubsub_open(&server->roster, server->gate, options->subscribe, options->publish, error);
+    return server->pubsub ? 0 : error->code;
 }
 
 ts_server *ts_server_start(uv_loop_t *loop, const ts_server_options *options, ts_error *error) {
@@ -70,6 +75,7 @@ static void on_closed(uv_handle_t *watch) {
 void ts_server_close(ts_server *server) {
     if (!server) return;
     for (size_t i = 0; i < server->router_count; i++) ts_router_close(&server->routers[i]);
+    ts_pubsub_close(server->pubsub);
     ts_gate_close(server->gate);
     ts_roster_close(&server->roster);
     if (*server->folder) {

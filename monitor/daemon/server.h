@@ -32,6 +32,9 @@ typedef struct ts_server_options {
     const char *name; /* private: the run's name, if its clients give none */
     size_t chains;    /* private: this many chains will come, and all join one run */
 
+    ts_strings subscribe; /* addresses of samplers that publish plain JSON */
+    const char *publish;  /* where to publish snapshots, or NULL */
+
     const char *key;    /* the file of the secret key for CURVE */
     ts_strings allowed; /* files of the public keys of the clients that may connect */
     bool trust_local_users;

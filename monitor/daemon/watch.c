@@ -95,6 +95,7 @@ static double watch_job(ts_served *job, double now) {
     }
     ts_served_flush(job);
     ts_served_forward_warnings(job);
+    if (job->roster->observe) job->roster->observe(job, job->roster->observer);
     if (job->heard_at > job->saved_at + SAVE_CLOCK_EVERY) ts_state_save_clock(job);
     return again;
 }

@@ -166,8 +166,6 @@ static bool is_listening(const struct sockaddr_un *name) {
 /* ZeroMQ's bind unlinks whatever is at the path. */
 static int claim_path(socket_file *file, ts_error *error) {
     const char *path = file->name.sun_path;
-    ts_reason reason;
-    if (!ts_folder_is_private(path, &reason)) return ts_fail(error, "%s", reason.text);
     struct stat facts;
     if (!lstat(path, &facts) && !S_ISSOCK(facts.st_mode))
         return ts_fail(error, "%s is there already, and is not a socket", path);
@@ -183,13 +181,20 @@ static int claim_path(socket_file *file, ts_error *error) {
     return ts_fail(error, "another program is listening at %s", path);
 }
 
-static int prepare_ipc(ts_gate *gate, const char *path, ts_error *error) {
-    socket_file claim = {.next = gate->files, .name.sun_family = AF_UNIX};
+static int check_path(const char *path, ts_error *error) {
+    struct sockaddr_un name;
     if (*path != '/')
         return ts_fail_usage(error, "ipc://%s needs a full path, as in ipc:///folder/socket", path);
-    if (strlen(path) >= sizeof claim.name.sun_path)
+    if (strlen(path) >= sizeof name.sun_path)
         return ts_fail_usage(error, "the path of a socket may have %zu bytes at most: %s",
-                             sizeof claim.name.sun_path - 1, path);
+                             sizeof name.sun_path - 1, path);
+    ts_reason reason;
+    return ts_folder_is_private(path, &reason) ? 0 : ts_fail(error, "%s", reason.text);
+}
+
+static int prepare_ipc(ts_gate *gate, const char *path, ts_error *error) {
+    if (check_path(path, error)) return error->code;
+    socket_file claim = {.next = gate->files, .name.sun_family = AF_UNIX};
     memcpy(claim.name.sun_path, path, strlen(path));
     socket_file *file = malloc(sizeof *file);
     int result = file ? claim_path(&claim, error) : ts_fail_memory(error);
@@ -234,13 +239,29 @@ static int prepare_tcp(const ts_gate *gate, void *socket, const char *address, t
                          address);
 }
 
+/* ZeroMQ binds to no host's name, and only a number is sure to be loopback. */
+static const char *by_number(const char *address, char numeric[TS_ADDRESS_MAX]) {
+    if (strncmp(address, "tcp://localhost:", 16) != 0) return address;
+    snprintf(numeric, TS_ADDRESS_MAX, "tcp://127.0.0.1:%s", address + 16);
+    return numeric;
+}
+
+int ts_gate_connect(ts_gate *gate, void *socket, const char *address, ts_error *error) {
+    char numeric[TS_ADDRESS_MAX];
+    address = by_number(address, numeric);
+    const char *path = ts_ipc_path(address);
+    if (!path && strncmp(address, "tcp://", 6) != 0)
+        return ts_fail_usage(error, TS_BAD_ADDRESS, address);
+    if (path ? check_path(path, error) : prepare_tcp(gate, socket, address, error))
+        return error->code;
+    if (!zmq_connect(socket, address)) return 0;
+    return ts_fail(error, "cannot connect to %s: %s", address, zmq_strerror(errno));
+}
+
 int ts_gate_bind(ts_gate *gate, void *socket, const char *address, char bound[TS_ADDRESS_MAX],
                  ts_error *error) {
     char numeric[TS_ADDRESS_MAX];
-    if (!strncmp(address, "tcp://localhost:", 16)) { /* ZeroMQ binds to no host's name */
-        snprintf(numeric, sizeof numeric, "tcp://127.0.0.1:%s", address + 16);
-        address = numeric;
-    }
+    address = by_number(address, numeric);
     const char *path = ts_ipc_path(address);
     if (!path && strncmp(address, "tcp://", 6) != 0)
         return ts_fail_usage(error, TS_BAD_ADDRESS, address);

@@ -28,6 +28,8 @@ void *ts_gate_socket(ts_gate *gate, int type, uint64_t largest, ts_error *error)
  */
 int ts_gate_bind(ts_gate *gate, void *socket, const char *address, char bound[TS_ADDRESS_MAX],
                  ts_error *error);
+/* Connects the socket under the same rules. With keys, it is still the CURVE server. */
+int ts_gate_connect(ts_gate *gate, void *socket, const char *address, ts_error *error);
 
 /* Takes flock on a file, which it makes, and returns the descriptor. If another process holds it,
    returns -1 with errno EWOULDBLOCK. */
