@@ -1,0 +1,15 @@
+option(TOURSTOP_FUZZ "Build the fuzz targets, which need clang; tests/fuzz/run.py sets it" OFF)
+if(NOT TOURSTOP_FUZZ)
+  return()
+endif()
+
+add_library(fuzz-support STATIC support.c)
+target_link_libraries(fuzz-support PUBLIC tourstop-monitor)
+
+file(GLOB files CONFIGURE_DEPENDS fuzz_*.c)
+foreach(file ${files})
+  get_filename_component(name ${file} NAME_WE)
+  add_executable(${name} ${file})
+  target_link_libraries(${name} PRIVATE fuzz-support)
+  target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+endforeach()
