@@ -39,8 +39,7 @@ static int configure(void *state, const ts_regenerator_setup *setup, ts_regenera
                                 .accepted = ts_name_find(setup->names, "accepted__"),
                                 .level = NAN,
                                 .bound = NAN};
-    if (ts_early_init(&rule->early, 2, error) ||
-        ts_rule_parse(setup, take, rule, error))
+    if (ts_early_init(&rule->early, 2, error) || ts_rule_parse(setup, take, rule, error))
         return error->code;
     if (rule->weight == SIZE_MAX)
         return ts_fail_usage(error, "the rule needs log(target / proposal) at each "

@@ -4,7 +4,8 @@
 #include "core/special.h"
 #include "plugins/regenerators/walk.h"
 
-/* A move stands for the 1 / acceptance proposals that it takes to make one, up to MOST_PROPOSALS. */
+/* A move stands for the 1 / acceptance proposals that it takes to make one, up to MOST_PROPOSALS.
+ */
 enum { SHARES = 4, MOST_PROPOSALS = 6 };
 static const double shares[SHARES] = {0.3, 0.1, 0.01, 0.001};
 
@@ -12,8 +13,8 @@ typedef struct tally {
     double steps, moves;
     double unseen;              /* steps that changed the density and no coordinate */
     double still[TS_WALK_MOST]; /* moves that left this coordinate as it was */
-    /* Proposals among what should be the shortest and the longest `shares`, in each coordinate and, last,
-       in all together. */
+    /* Proposals among what should be the shortest and the longest `shares`, in each coordinate and,
+       last, in all together. */
     double shortest[TS_WALK_MOST + 1][SHARES], longest[TS_WALK_MOST + 1][SHARES];
 } tally;
 
@@ -55,13 +56,14 @@ static int check_lengths(const ts_walk *walk, const tally *counts, size_t place,
         double share = fmax(brief, far) / counts->steps;
         double least = MOST_PROPOSALS * ts_least_expectation(share / MOST_PROPOSALS, counts->steps);
         if (least <= shares[k]) continue;
-        return ts_fail(error,
-                       "--regen random-walk: the steps of '%s' are too %s for the given proposal "
-                       "(at least %.3g%% of them, where it allows %g%%); give the scale or covariance of "
-                       "the frozen normal proposal, step size included, and send every step in "
-                       "the coordinates that the sampler moves in",
-                       place < walk->order ? column_name(walk, place) : "the state",
-                       far > brief ? "long" : "short", 100 * least, 100 * shares[k]);
+        return ts_fail(
+            error,
+            "--regen random-walk: the steps of '%s' are too %s for the given proposal "
+            "(at least %.3g%% of them, where it allows %g%%); give the scale or covariance of "
+            "the frozen normal proposal, step size included, and send every step in "
+            "the coordinates that the sampler moves in",
+            place < walk->order ? column_name(walk, place) : "the state",
+            far > brief ? "long" : "short", 100 * least, 100 * shares[k]);
     }
     return 0;
 }

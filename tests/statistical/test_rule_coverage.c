@@ -147,13 +147,13 @@ static void test_logistic_regression_by_random_walk(void **state) {
 
 static void test_an_independence_sampler_is_certified(void **state) {
     (void)state;
-    assert_coverage((study){&laplace_independence,
-                            2,
-                            "certified",
-                            erfc(-1 / sqrt(2)) / 2,
-                            {"--regen=independence:log_bound=" LAPLACE_BOUND,
-                             "--until=prob(x<=1)+-0.03"}},
-                    1000);
+    assert_coverage(
+        (study){&laplace_independence,
+                2,
+                "certified",
+                erfc(-1 / sqrt(2)) / 2,
+                {"--regen=independence:log_bound=" LAPLACE_BOUND, "--until=prob(x<=1)+-0.03"}},
+        1000);
 }
 
 static ts_independence *fitted;
