@@ -27,8 +27,8 @@ static const ts_command *const COMMANDS[] = {
 static const struct {
     const char *name, *summary;
 } CALCULATORS[] = {
-    {"bound", "convergence bounds from drift and minorization constants"},
-    {"chain", "exact answers for a finite Markov chain"},
+    {"bound", "burn-in and run length from drift and minorization constants"},
+    {"chain", "exact answers and bounds for a finite Markov chain"},
     {"compare", "compare finite chains that share a stationary law"},
 };
 

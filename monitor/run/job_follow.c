@@ -31,6 +31,15 @@ static void on_files_changed(void *context, const ts_error *error) {
     ts_source_run_wake(&follow->one);
 }
 
+static void on_stop(ts_run *run, void *job) {
+    const ts_files *files = ((follow_job *)job)->files;
+    bool sampling = !ts_files_count(files);
+    for (size_t i = 0; i < ts_files_count(files); i++)
+        sampling |= !ts_files_file(files, i).finished;
+    /* If the draws are all written, what still runs is the user's work on them. */
+    if (sampling || ts_run_halted(run) != TS_RUNNING) ts_job_on_stop(run, job);
+}
+
 static void halt(ts_job *job, ts_status status) {
     follow_job *follow = (follow_job *)job;
     if (!job->run) return;
@@ -136,8 +145,7 @@ static int watch(follow_job *follow, ts_error *error) {
     size_t copies = options->chains ? options->chains : options->command.count > 0;
     if (ts_files_follow(ts_list_strings(&options->patterns), &options->files,
                         (ts_following){&options->settings, copies}, &follow->files, error) ||
-        ts_source_run_start(&follow->one, job, ts_files_source(follow->files), ts_job_on_stop,
-                            error) ||
+        ts_source_run_start(&follow->one, job, ts_files_source(follow->files), on_stop, error) ||
         ts_files_watch(follow->files, &job->loop, on_files_changed, job, error))
         return error->code;
     for (size_t i = 0; i < options->advice.count; i++) {

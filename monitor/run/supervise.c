@@ -141,7 +141,8 @@ static void on_tick(uv_timer_t *tick) {
     double max_time = job->options->settings.max_time;
     job->timed_out = max_time > 0 && ts_job_now() - job->started >= max_time;
     /* A run applies the limit itself, if there is one that works. */
-    bool unwatched = !job->run && (job->failure.code || !job->result);
+    bool unwatched =
+        !job->run && (job->failure.code || !job->result || ts_run_status(job->result) == TS_ENDED);
     if (unwatched && (job->timed_out || (job->failure.code && job->options->disposable)))
         ts_job_stop_samplers(job);
 

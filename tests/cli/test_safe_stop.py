@@ -95,6 +95,15 @@ def test_killed_stan_chains_get_copies_and_the_originals_stay():
         assert sum(not line.startswith("#") for line in lines) == 1 + draws
 
 
+def test_work_that_follows_finished_chains_is_not_stopped():
+    script = 'cp "$0"/output_1.csv .; until grep -q waiting run.stderr; do sleep 0.1; done; :>done'
+    command = ("sh", "-c", script, DATA / "samples/cmdstan/normal")
+    goal = ("--expect", 1, "--until", "mean(sigma)+-1")
+    with Background("run", *goal, "--follow", "output_1.csv", "--", *command) as run:
+        assert run.result(0)["status"] == "met"
+    assert Path("done").exists()
+
+
 def test_a_finished_sampler_keeps_a_last_line_that_has_no_newline():
     snapshot("run", "--stdout", "--output", "out.csv", "--", "printf", r"x\n1\n2\n3", status=0)
     assert Path("out.csv").read_text() == "x\n1\n2\n3"
