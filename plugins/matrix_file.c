@@ -9,11 +9,6 @@
 
 #include "plugins/number_table.h"
 
-/* Enough for numbers that passed through single precision. */
-static const double LEAST_SLACK = 1e-6;
-/* However few the decimals, a row that is further from 1 is a mistake. */
-static const double MOST_SLACK = 0.025;
-
 typedef struct {
     char *text;
     ts_number_table table;
@@ -123,20 +118,11 @@ static int find_square(sheet *file, ts_error *error) {
     while (starts_with_heading(file)) file->rows++, file->count--;
     if (find_columns(file, error)) return error->code;
     if (file->last - file->first == file->count + 1 && rows_are_numbered(file) &&
-        fabs(file->rows[file->count - 1].sum - 1) > MOST_SLACK)
+        fabs(file->rows[file->count - 1].sum - 1) > TS_MOST_SLACK)
         file->first++;
     if (file->last - file->first == file->count) return check_order_of_names(file, error);
     return ts_fail(error, "the matrix is not square: it has %zu rows and %zu columns", file->count,
                    file->last - file->first);
-}
-
-/* How far from 1 rounding may have taken the sum. Tenths are taken as exact, and hundredths do not
-   excuse 0.5 and 0.49. */
-static double slack_of(const ts_digits *digits) {
-    if (digits->decimals < 2) return LEAST_SLACK;
-    double slack = digits->rounded * 0.5 * pow(10, -digits->decimals);
-    if (digits->significant >= 3) slack = fmax(slack, 5 * pow(10, -digits->significant));
-    return fmax(LEAST_SLACK, fmin(slack, MOST_SLACK) * (digits->decimals == 2 ? 0.999 : 1.001));
 }
 
 static const char *hint_for(const sheet *file, double sum) {
@@ -165,7 +151,7 @@ static int copy_row(const sheet *file, size_t i, ts_matrix_file *matrix, ts_erro
         matrix->columns[next] = (uint32_t)(entry.column - file->first);
         sum += matrix->values[next++] = entry.value;
     }
-    if (!(fabs(sum - 1) <= slack_of(&row->digits)))
+    if (!(fabs(sum - 1) <= ts_digits_slack(&row->digits)))
         return ts_fail(error, "row %zu sums to %.10g, not to 1%s", i + 1, sum, hint_for(file, sum));
     for (size_t k = matrix->starts[i]; k < next; k++) matrix->values[k] /= sum;
     matrix->starts[i + 1] = next;
@@ -182,7 +168,7 @@ static double rounding_of(const sheet *file, double rescaling) {
     }
     if (decimals < 3 && rescaling < 1e-12) return 0;
     double rounding = 0.5 * pow(10, significant < 3 ? -decimals : -fmin(decimals, significant));
-    return fmax(rounding, fmin(rescaling, LEAST_SLACK));
+    return fmax(rounding, fmin(rescaling, TS_LEAST_SLACK));
 }
 
 static int copy_matrix(const sheet *file, ts_matrix_file *matrix, ts_error *error) {

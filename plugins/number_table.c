@@ -32,6 +32,15 @@ static void note_digits(const char *text, int shift, ts_digits *digits) {
     if (significant > digits->significant) digits->significant = significant;
 }
 
+/* Tenths are taken as exact, and hundredths do not excuse 0.5 and 0.49. */
+double ts_digits_slack(const ts_digits *digits) {
+    if (digits->decimals < 2) return TS_LEAST_SLACK;
+    double slack = digits->rounded * 0.5 * pow(10, -digits->decimals);
+    if (digits->significant >= 3) slack = fmax(slack, 5 * pow(10, -digits->significant));
+    return fmax(TS_LEAST_SLACK,
+                fmin(slack, TS_MOST_SLACK) * (digits->decimals == 2 ? 0.999 : 1.001));
+}
+
 /* Reads a number and the blanks around it. */
 static const char *past_number(const char *text, const char *end, char point, double *value) {
     while (is_blank(*text)) text++;

@@ -14,6 +14,12 @@ typedef struct ts_digits {
     size_t rounded;            /* how many have decimals */
 } ts_digits;
 
+#define TS_LEAST_SLACK 1e-6 /* enough for numbers that passed through single precision */
+#define TS_MOST_SLACK 0.025 /* however few the decimals, more than this is a mistake */
+
+/* How far from 1 rounding may have taken the sum of these chances. */
+double ts_digits_slack(const ts_digits *digits);
+
 typedef struct ts_table_entry {
     uint32_t column; /* from 0, after the row's label */
     double value;

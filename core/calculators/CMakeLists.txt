@@ -1,0 +1,9 @@
+pkg_check_modules(lapacke REQUIRED lapacke)
+find_package(BLAS REQUIRED)
+
+add_library(tourstop-calculators STATIC)
+ts_add_folders(tourstop-calculators .)
+target_include_directories(tourstop-calculators SYSTEM PRIVATE ${lapacke_INCLUDE_DIRS})
+target_link_libraries(tourstop-calculators PUBLIC tourstop-core ${lapacke_LINK_LIBRARIES}
+                      ${BLAS_LIBRARIES})
+ts_install_library(tourstop-calculators calculators)

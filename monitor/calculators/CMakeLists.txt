@@ -1,0 +1,6 @@
+add_executable(tourstop-calc)
+ts_add_folders(tourstop-calc .)
+target_link_libraries(tourstop-calc PRIVATE tourstop-analysis tourstop-calculators)
+set_target_properties(tourstop-calc PROPERTIES LINKER_LANGUAGE C)
+target_link_options(tourstop-calc PRIVATE LINKER:--as-needed)
+ts_install_helper_program(tourstop-calc)
