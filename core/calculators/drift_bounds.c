@@ -61,6 +61,25 @@ static double v_norm_single(void *context, double t) {
     return (4 * d->K * d->v * t + d->v + d->mean_v) * pow(d->lambda, t);
 }
 
+/* Rounds up to so many significant digits of `size`. */
+static double round_up(double value, double size, int digits) {
+    double scale = pow(10, digits - 1 - floor(log10(size)));
+    return ceil(value * scale) / scale;
+}
+
+static double short_bound_at(void *context, double t) {
+    const ts_short_bound *bound = context;
+    return (bound->scale + bound->slope * t) * pow(bound->rate, t);
+}
+
+static ts_short_bound shorten(const drift_data *d, double tv) {
+    double scale = tv_scale(d), slope = scale * tv_slope(d);
+    ts_short_bound bound = {round_up(scale, scale, 3), round_up(slope, slope, 2),
+                            round_up(d->c.rate, -expm1(-d->c.a), 2)};
+    bound.steps = ts_first_time(short_bound_at, &bound, tv, 0);
+    return bound;
+}
+
 static ts_bound reversible(const char *name, const char *theorem, const char *norm,
                            const char *start) {
     return (ts_bound){name, theorem, norm, start, TS_NEEDS_POSITIVE};
@@ -164,7 +183,7 @@ int ts_drift_bounds(const ts_drift_problem *problem, ts_question question, ts_dr
     d.K = problem->v_most > 0 ? fmin(drift.K, problem->v_most) : drift.K;
     d.mean_v = (d.K - d.lambda) / (1 - d.lambda);
     d.D = d.c.rate * sqrt(d.c.A / -expm1(-d.c.a));
-    *report = (ts_drift_report){d.c, NAN, limit_gap(problem), {question.at}};
+    *report = (ts_drift_report){d.c, NAN, limit_gap(problem), {question.at}, {NAN, NAN, NAN, NAN}};
     ts_decay tail = tail_from(&d.c, d.m, d.v);
     if (problem->kind == TS_PAIR) {
         ts_bound coupling = {"coupling", "Jerison, Theorem 4.13", TS_TOTAL_VARIATION, "the start",
@@ -177,6 +196,7 @@ int ts_drift_bounds(const ts_drift_problem *problem, ts_question question, ts_dr
         add_theorem_4_5(&d, question.tv, &report->bounds);
     else
         add_theorem_4_4(&d, question.tv, &report->bounds);
+    if (problem->kind == TS_SMALL_SET) report->rounded = shorten(&d, question.tv);
     add_couplings(problem, &drift, &d, question.tv, &report->bounds);
     ts_bound regeneration = {"regeneration", "Jerison, Theorem 4.9", "P(no regeneration)",
                              "the start", "drift and minorization alone"};

@@ -124,6 +124,17 @@ static int solve(options *o, ts_drift_report *report, ts_error *error) {
                                    error);
 }
 
+static void show_rounded(ts_sheet *sheet, const ts_short_bound *bound) {
+    if (isnan(bound->steps)) return;
+    ts_sheet_section(sheet, "rounded", NULL);
+    ts_sheet_number(sheet, "scale", NULL, bound->scale);
+    ts_sheet_number(sheet, "slope", NULL, bound->slope);
+    ts_sheet_number(sheet, "rate", NULL, bound->rate);
+    ts_sheet_whole(sheet, "burn_in", NULL, bound->steps);
+    ts_sheet_print(sheet, "  %-26s (%g + %g t) %.15g^t, which takes %.0f steps",
+                   "rounded up, to quote", bound->scale, bound->slope, bound->rate, bound->steps);
+}
+
 static void show_drift(ts_sheet *sheet, const options *o, const ts_drift_report *report) {
     const ts_drift_constants *c = &report->constants;
     const ts_bound *burn_in = report->bounds.items;
@@ -135,6 +146,7 @@ static void show_drift(ts_sheet *sheet, const options *o, const ts_drift_report 
     ts_sheet_number(sheet, "gap", "spectral gap, at least", report->gap);
     ts_sheet_number(sheet, "limit_gap", "by Theorem 4.6 alone", report->limit_gap);
     ts_sheet_text(sheet, "assumes", "needs", burn_in->assumes);
+    show_rounded(sheet, &report->rounded);
     ts_sheet_section(
         sheet, NULL,
         o->pair ? NULL : "Tours: P(length >= t) <= A exp(-a t), from drift and minorization alone");

@@ -17,8 +17,8 @@ static void show_details(ts_sheet *sheet, const ts_markov_details *details, size
                        "  %-26s undecided: Theorem 43 needs an irreducible, reversible chain",
                        "can be dominated");
     else
-        ts_sheet_print(sheet, "  %-26s %.6g; at %.6g nothing dominates it (Theorem 43)", "trace",
-                       details->trace, details->least_trace);
+        ts_sheet_print(sheet, "  %-26s %.6g; a trace of %.6g would rule that out (Theorem 43)",
+                       "trace", details->trace, details->least_trace);
 }
 
 void ts_show_mixing(ts_sheet *sheet, const ts_markov_facts *facts, const ts_markov_details *details,

@@ -54,11 +54,18 @@ typedef struct ts_drift_problem {
     bool monotone;  /* the chain is stochastically monotone in V, and the small set is {V <= d} */
 } ts_drift_problem;
 
+/* Theorem 4.4's total variation from the start, as (scale + slope t) rate^t with short constants
+   that are rounded up, which is how Jerison's Theorems 5.2 and 5.3 state it. */
+typedef struct ts_short_bound {
+    double scale, slope, rate, steps;
+} ts_short_bound;
+
 typedef struct ts_drift_report {
     ts_drift_constants constants;
-    double gap;       /* the spectral gap is at least this, by Theorem 4.4, 4.5 or 4.6 */
-    double limit_gap; /* by Theorem 4.6 alone */
-    ts_bounds bounds; /* the first is the burn-in: total variation, from the given start */
+    double gap;             /* the spectral gap is at least this, by Theorem 4.4, 4.5 or 4.6 */
+    double limit_gap;       /* by Theorem 4.6 alone */
+    ts_bounds bounds;       /* the first is the burn-in: total variation, from the given start */
+    ts_short_bound rounded; /* for TS_SMALL_SET */
 } ts_drift_report;
 
 int ts_drift_bounds(const ts_drift_problem *problem, ts_question question, ts_drift_report *report,

@@ -1,0 +1,91 @@
+#include <math.h>
+
+#include "core/calculators/sketch.h"
+#include "core/special.h"
+
+static const double FALSE_ALARMS = 0.001;
+
+static double draws_of(const ts_sketch *run) {
+    return (double)run->batches * run->batch_length;
+}
+
+static ts_long_run long_run_of_series(const ts_sketch *run, size_t series) {
+    const double *coefficients = run->coefficients + series * run->waves;
+    size_t waves = ts_usable_waves(run, run->series + series * run->capacity, coefficients);
+    return ts_long_run_of(run, coefficients, waves, 0, 1);
+}
+
+typedef struct {
+    double difference, error, degrees;
+} contrast;
+
+/* Welch's test */
+static contrast contrast_of(ts_sketch *const runs[2], size_t series) {
+    double variance = 0, spread = 0;
+    for (int r = 0; r < 2; r++) {
+        ts_long_run long_run = long_run_of_series(runs[r], series);
+        variance += long_run.variance / draws_of(runs[r]);
+    }
+    for (int r = 0; r < 2; r++) {
+        ts_long_run long_run = long_run_of_series(runs[r], series);
+        double share = variance > 0 ? long_run.variance / draws_of(runs[r]) / variance : 0.5;
+        spread += share * share / long_run.degrees;
+    }
+    return (contrast){runs[0]->means[series] - runs[1]->means[series], sqrt(variance), 1 / spread};
+}
+
+static double p_value_of(contrast c) {
+    if (c.error == 0) return c.difference == 0;
+    double t = c.difference / c.error;
+    return ts_beta_cdf(c.degrees / (c.degrees + t * t), c.degrees / 2, 0.5);
+}
+
+static void test_agreement(ts_sketch *const runs[2], size_t i, double confidence,
+                           ts_comparison *result) {
+    contrast mean = contrast_of(runs, TS_FEATURES * i + TS_VALUE);
+    double margin = mean.error * ts_student_critical((1 - confidence) / 2, mean.degrees), least = 1;
+    result->difference =
+        (ts_estimate){mean.difference, mean.difference - margin, mean.difference + margin};
+    for (size_t feature = 0; feature < TS_FEATURES; feature++)
+        least = fmin(least, p_value_of(contrast_of(runs, TS_FEATURES * i + feature)));
+    result->p_value = fmin(1, TS_FEATURES * least);
+    result->agree = result->p_value >= FALSE_ALARMS / runs[0]->parameters;
+}
+
+static ts_comparison compare_parameter(ts_sketch *const runs[2], size_t i, double confidence) {
+    ts_comparison result = {{NAN, NAN, NAN}, {NAN, NAN, NAN}, .p_value = NAN};
+    ts_long_run long_runs[2];
+    for (int r = 0; r < 2; r++) {
+        double shifted = runs[r]->means[TS_FEATURES * i], draws = draws_of(runs[r]);
+        double variance = fmax(0, runs[r]->squares[i] / draws - shifted * shifted);
+        long_runs[r] = long_run_of_series(runs[r], TS_FEATURES * i);
+        result.means[r] = runs[r]->centres[i] + shifted;
+        result.sds[r] = isfinite(shifted) ? sqrt(variance) : NAN;
+        result.ess[r] = long_runs[r].variance > 0 ? draws * variance / long_runs[r].variance : NAN;
+    }
+    if (!isfinite(long_runs[0].variance + long_runs[1].variance))
+        result.why_not = "it is not always finite";
+    else if (fmin(result.ess[0], result.ess[1]) < TS_COMPARE_LEAST_ESS)
+        result.why_not = "a run has fewer than 50 effective draws of it";
+    if (result.why_not) return result;
+    test_agreement(runs, i, confidence, &result);
+    if (long_runs[0].variance > 0 && long_runs[1].variance > 0)
+        result.ratio = ts_variance_ratio(long_runs[0], long_runs[1], confidence);
+    else
+        result.why_not = "it does not vary in one run or both";
+    return result;
+}
+
+int ts_compare_runs(ts_sketch *a, ts_sketch *b, double confidence, ts_comparison *comparisons,
+                    double *weights, ts_estimate *witness, ts_error *error) {
+    ts_sketch *const runs[] = {a, b};
+    if (a->parameters != b->parameters)
+        return ts_fail(error, "the runs differ in their parameters");
+    if (!(confidence > 0 && confidence < 1))
+        return ts_fail_usage(error, "the confidence must lie between 0 and 1, not at %g",
+                             confidence);
+    if (ts_sketch_transform(a, error) || ts_sketch_transform(b, error)) return error->code;
+    for (size_t i = 0; i < a->parameters; i++)
+        comparisons[i] = compare_parameter(runs, i, confidence);
+    return ts_find_worst_combination(runs, comparisons, confidence, weights, witness, error);
+}

@@ -1,0 +1,135 @@
+#include "core/calculators/sketch.h"
+
+#include <cblas.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/special.h"
+
+enum { LEAST_DRAWS = 100, LEAST_WAVES = 6, WAVES_AT_ONCE = 32 };
+
+/* The bias is about (waves / effective draws)^2 and the noise sqrt(2 / waves); at this many, the
+   one is a small fixed part of the other. */
+static size_t waves_for(double effective_draws) {
+    return (size_t)fmax(LEAST_WAVES, 0.35 * pow(effective_draws, 0.8));
+}
+
+static bool lay_out(ts_sketch *sketch, size_t parameters, uint64_t draws) {
+    size_t count = TS_FEATURES * parameters;
+    uint64_t most_batches = (uint64_t)fmax(512, fmin(16384, 4e6 / count));
+    sketch->parameters = parameters;
+    sketch->batch_length = (draws + most_batches - 1) / most_batches;
+    sketch->capacity = draws / sketch->batch_length;
+    sketch->waves = waves_for(sketch->capacity);
+    sketch->centres = ts_pool_doubles(&sketch->pool, parameters);
+    sketch->squares = ts_pool_doubles(&sketch->pool, parameters);
+    sketch->open = ts_pool_doubles(&sketch->pool, count + parameters);
+    sketch->means = ts_pool_doubles(&sketch->pool, count);
+    sketch->series = ts_pool_doubles(&sketch->pool, count * sketch->capacity);
+    sketch->coefficients = ts_pool_doubles(&sketch->pool, count * sketch->waves);
+    return sketch->centres && sketch->squares && sketch->open && sketch->means && sketch->series &&
+           sketch->coefficients;
+}
+
+int ts_sketch_create(size_t parameters, const double *centres, uint64_t draws, ts_sketch **sketch,
+                     ts_error *error) {
+    *sketch = NULL;
+    if (draws < LEAST_DRAWS)
+        return ts_fail(error, "it has %d draws past warm-up, and a comparison needs %d", (int)draws,
+                       LEAST_DRAWS);
+    ts_sketch *made = calloc(1, sizeof *made);
+    if (!made || !lay_out(made, parameters, draws)) {
+        ts_sketch_free(made);
+        return ts_fail_memory(error);
+    }
+    memcpy(made->centres, centres, parameters * sizeof *centres);
+    *sketch = made;
+    return 0;
+}
+
+void ts_sketch_free(ts_sketch *sketch) {
+    if (sketch) ts_pool_close(&sketch->pool, 0);
+    free(sketch);
+}
+
+void ts_sketch_add(ts_sketch *sketch, const double *draw, const size_t *columns) {
+    size_t count = TS_FEATURES * sketch->parameters;
+    double *open = sketch->open;
+    if (sketch->batches == sketch->capacity) return;
+    for (size_t i = 0; i < sketch->parameters; i++) {
+        double x = draw[columns[i]] - sketch->centres[i];
+        open[TS_FEATURES * i + TS_VALUE] += x;
+        open[TS_FEATURES * i + TS_SPREAD] += fabs(x);
+        open[TS_FEATURES * i + TS_BELOW] += x <= 0;
+        open[count + i] += x * x;
+    }
+    if (++sketch->filled < sketch->batch_length) return;
+    for (size_t k = 0; k < count; k++)
+        sketch->series[k * sketch->capacity + sketch->batches] = open[k] / sketch->batch_length;
+    for (size_t i = 0; i < sketch->parameters; i++) sketch->squares[i] += open[count + i];
+    memset(open, 0, (count + sketch->parameters) * sizeof *open);
+    sketch->filled = 0;
+    sketch->batches++;
+}
+
+static void take_out_means(ts_sketch *sketch) {
+    for (size_t k = 0; k < TS_FEATURES * sketch->parameters; k++) {
+        double *series = sketch->series + k * sketch->capacity, sum = 0;
+        for (size_t t = 0; t < sketch->batches; t++) sum += series[t] - series[0];
+        sketch->means[k] = series[0] + sum / sketch->batches;
+        for (size_t t = 0; t < sketch->batches; t++) series[t] -= sketch->means[k];
+    }
+}
+
+int ts_sketch_transform(ts_sketch *sketch, ts_error *error) {
+    size_t length = sketch->batches, turn = 4 * length;
+    if (length < sketch->capacity) return ts_fail(error, "a run has fewer draws than it promised");
+    double *cosines = malloc((turn + WAVES_AT_ONCE * length) * sizeof *cosines);
+    if (!cosines) return ts_fail_memory(error);
+    double *basis = cosines + turn;
+    take_out_means(sketch);
+    for (size_t k = 0; k < turn; k++) cosines[k] = sqrt(2.0 / length) * cos(2 * M_PI * k / turn);
+    for (size_t first = 0; first < sketch->waves; first += WAVES_AT_ONCE) {
+        size_t count = (size_t)fmin(WAVES_AT_ONCE, sketch->waves - first);
+        for (size_t j = 0; j < count; j++)
+            for (size_t t = 0, wave = first + j + 1, phase = wave; t < length; t++) {
+                basis[j * length + t] = cosines[phase];
+                phase += 2 * wave - (phase + 2 * wave >= turn ? turn : 0);
+            }
+        cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasTrans, TS_FEATURES * sketch->parameters,
+                    count, length, 1, sketch->series, length, basis, length, 0,
+                    sketch->coefficients + first, sketch->waves);
+    }
+    free(cosines);
+    return 0;
+}
+
+/* Too many waves overstate the effective draws, but by less each time that they are cut. */
+size_t ts_usable_waves(const ts_sketch *sketch, const double *series, const double *coefficients) {
+    double energy = cblas_ddot(sketch->batches, series, 1, series, 1);
+    for (size_t waves = sketch->waves;;) {
+        double effective = energy * waves / cblas_ddot(waves, coefficients, 1, coefficients, 1);
+        size_t fewer = waves_for(fmin(effective, sketch->batches));
+        if (fewer >= waves) return waves;
+        waves = fewer;
+    }
+}
+
+ts_long_run ts_long_run_of(const ts_sketch *sketch, const double *coefficients, size_t waves,
+                           size_t first, size_t stride) {
+    size_t count = (waves - first + stride - 1) / stride;
+    double energy = cblas_ddot(count, coefficients + first, stride, coefficients + first, stride);
+    return (ts_long_run){energy / count * sketch->batch_length, count};
+}
+
+static double f_quantile(double p, double above, double below) {
+    double x = ts_beta_quantile(p, above / 2, below / 2);
+    return below * x / (above * (1 - x));
+}
+
+ts_estimate ts_variance_ratio(ts_long_run a, ts_long_run b, double confidence) {
+    double ratio = b.variance / a.variance, tail = (1 - confidence) / 2;
+    return (ts_estimate){ratio, ratio * f_quantile(tail, a.degrees, b.degrees),
+                         ratio * f_quantile(1 - tail, a.degrees, b.degrees)};
+}
