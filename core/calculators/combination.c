@@ -90,8 +90,7 @@ static ts_long_run judge(const search *s, const ts_sketch *run, const double *we
         cblas_daxpy(run->waves, weights[c->parameter], waves_of(run, c->parameter), 1, coefficients,
                     1);
     }
-    size_t waves = ts_usable_waves(run, series, coefficients);
-    return ts_long_run_of(run, coefficients, waves, s->count > 1, s->count > 1 ? 2 : 1);
+    return ts_long_run_of(run, series, coefficients, s->count > 1);
 }
 
 int ts_find_worst_combination(ts_sketch *const runs[2], const ts_comparison *comparisons,

@@ -10,9 +10,8 @@ static double draws_of(const ts_sketch *run) {
 }
 
 static ts_long_run long_run_of_series(const ts_sketch *run, size_t series) {
-    const double *coefficients = run->coefficients + series * run->waves;
-    size_t waves = ts_usable_waves(run, run->series + series * run->capacity, coefficients);
-    return ts_long_run_of(run, coefficients, waves, 0, 1);
+    return ts_long_run_of(run, run->series + series * run->capacity,
+                          run->coefficients + series * run->waves, false);
 }
 
 typedef struct {
@@ -21,17 +20,12 @@ typedef struct {
 
 /* Welch's test */
 static contrast contrast_of(ts_sketch *const runs[2], size_t series) {
-    double variance = 0, spread = 0;
-    for (int r = 0; r < 2; r++) {
-        ts_long_run long_run = long_run_of_series(runs[r], series);
-        variance += long_run.variance / draws_of(runs[r]);
-    }
-    for (int r = 0; r < 2; r++) {
-        ts_long_run long_run = long_run_of_series(runs[r], series);
-        double share = variance > 0 ? long_run.variance / draws_of(runs[r]) / variance : 0.5;
-        spread += share * share / long_run.degrees;
-    }
-    return (contrast){runs[0]->means[series] - runs[1]->means[series], sqrt(variance), 1 / spread};
+    ts_long_run a = long_run_of_series(runs[0], series), b = long_run_of_series(runs[1], series);
+    double from_a = a.variance / draws_of(runs[0]),
+           variance = from_a + b.variance / draws_of(runs[1]);
+    double share = variance > 0 ? from_a / variance : 0.5;
+    return (contrast){runs[0]->means[series] - runs[1]->means[series], sqrt(variance),
+                      1 / (share * share / a.degrees + (1 - share) * (1 - share) / b.degrees)};
 }
 
 static double p_value_of(contrast c) {

@@ -116,11 +116,27 @@ size_t ts_usable_waves(const ts_sketch *sketch, const double *series, const doub
     }
 }
 
-ts_long_run ts_long_run_of(const ts_sketch *sketch, const double *coefficients, size_t waves,
-                           size_t first, size_t stride) {
+/* What rare, large excursions add to the relative variance of a mean square: the fourth cumulant of
+   the sums over blocks, each a few autocorrelation times long. */
+static double burstiness(const double *series, size_t length, size_t blocks) {
+    double squares = 0, fourths = 0;
+    for (size_t block = 0, t = 0; block < blocks; block++) {
+        double sum = 0;
+        for (; t < (block + 1) * length / blocks; t++) sum += series[t];
+        squares += sum * sum;
+        fourths += sum * sum * sum * sum;
+    }
+    return fmax(0, fourths / (squares * squares) - 3.0 / (blocks + 2));
+}
+
+ts_long_run ts_long_run_of(const ts_sketch *sketch, const double *series,
+                           const double *coefficients, bool held_out) {
+    size_t waves = ts_usable_waves(sketch, series, coefficients), first = held_out,
+           stride = 1 + held_out;
     size_t count = (waves - first + stride - 1) / stride;
     double energy = cblas_ddot(count, coefficients + first, stride, coefficients + first, stride);
-    return (ts_long_run){energy / count * sketch->batch_length, count};
+    double noise = 2.0 / count + burstiness(series, sketch->batches, 2 * waves);
+    return (ts_long_run){energy / count * sketch->batch_length, 2 / noise};
 }
 
 static double f_quantile(double p, double above, double below) {

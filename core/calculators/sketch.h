@@ -31,9 +31,9 @@ typedef struct ts_long_run {
     double variance, degrees;
 } ts_long_run;
 
-/* From every `stride`-th coefficient below `waves`, starting with `first`. */
-ts_long_run ts_long_run_of(const ts_sketch *sketch, const double *coefficients, size_t waves,
-                           size_t first, size_t stride);
+/* From the usable waves; if `held_out`, from only the second, fourth and so on. */
+ts_long_run ts_long_run_of(const ts_sketch *sketch, const double *series,
+                           const double *coefficients, bool held_out);
 ts_estimate ts_variance_ratio(ts_long_run a, ts_long_run b, double confidence);
 
 int ts_find_worst_combination(ts_sketch *const runs[2], const ts_comparison *comparisons,

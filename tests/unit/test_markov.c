@@ -159,6 +159,10 @@ static void every_witness_is_better_under_q(void **state) {
         rng random = rng_seeded(7, number);
         small_chain P = random_chain(&random, number % GENERAL, 2 + rng_bits(&random) % 7);
         small_chain Q = random_rival(&random, &P), R = random_rival(&random, &P);
+        if (number % 10 == 0) { /* independent draws beat a square, but seldom in Peskun's order */
+            Q = chain_product(&P, &P);
+            P = chain_limit(&P);
+        }
         double f[SMALL_STATES];
         ts_dominance dominance = dominance_of(&P, &Q, f);
         if (dominance.dominates == TS_YES)
