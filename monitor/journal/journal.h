@@ -43,8 +43,8 @@ bool ts_journal_exists(const char *path);
 /* Opens it to go on writing, after its last whole block. Reads only the blocks' headers. Chains
    that have not ended are missing until they are set present or get draws. */
 ts_journal *ts_journal_resume(const char *folder, ts_error *error);
-/* Opens it read-only. A chain with no ending of its own has died if the journal stops short of a
-   decision or a halt, and has otherwise ended. But after a halt it waits, as it did in the run: so
+/* Opens it read-only. A chain with no ending of its own has ended if it was present at the
+   decision, and has otherwise died. But after a halt it waits, as it did in the run: so
    if ts_journal_halted is not TS_RUNNING, pass that to ts_analysis_halt before stepping. */
 ts_journal *ts_journal_replay(const char *folder, ts_error *error);
 /* Flushes what it can, and frees. NULL is harmless. */

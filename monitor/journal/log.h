@@ -17,7 +17,8 @@ typedef enum {
     TS_ENTRY_GAP,
     TS_ENTRY_ENDING,
     TS_ENTRY_HALT,
-    TS_ENTRY_DECISION
+    TS_ENTRY_DECISION,
+    TS_ENTRY_ABSENT
 } ts_entry_kind;
 
 enum { TS_ENTRY_WARMUP = 1, TS_ENTRY_THINNED = 2 };

@@ -139,6 +139,10 @@ static int get_ready_to_replay(ts_journal *journal, ts_error *error) {
     ts_source *source = &journal->source;
     if (!source->chains) source->chains = journal->seen;
     source->complete = journal->halted == TS_RUNNING;
+    /* Only a decision says who was absent. Without one, none is known to have been there. */
+    for (size_t i = 0; i < source->chains; i++)
+        if (journal->decision && !journal->chains[i].presence)
+            journal->chains[i].presence = TS_CHAIN_PRESENT;
     if (source->chains && source->names.count) return 0;
     return ts_fail(error, "the journal %s %s", journal->log.path,
                    journal->flaw ? "is damaged or cut short before its first draw"

@@ -12,7 +12,8 @@ enum { RELEASE_EVERY = 32 << 20, RELEASE_EVERY_PER_CHAIN = 256 << 10 };
 static ts_chain_ending ending_of(const ts_journal *journal, size_t chain) {
     ts_chain_ending ending = ts_journal_ending(journal, chain);
     if (ending || !journal->source.complete) return ending;
-    return journal->decision ? TS_CHAIN_ENDED : TS_CHAIN_DIED;
+    bool absent = ts_journal_chain_at(journal, chain)->presence != TS_CHAIN_PRESENT;
+    return journal->decision && !absent ? TS_CHAIN_ENDED : TS_CHAIN_DIED;
 }
 
 static int load_values(ts_journal *journal, ts_journal_chain *chain, const ts_stop *stop,
@@ -133,8 +134,7 @@ static const char *state_of(const ts_journal *journal, size_t index) {
     ts_chain_ending ending = ending_of(journal, index);
     if (ending) return endings[ending];
     if (chain->presence == TS_CHAIN_SILENT) return "silent";
-    bool present = journal->read_only ? chain->track.blocks : chain->presence == TS_CHAIN_PRESENT;
-    if (!present) return "missing";
+    if (chain->presence != TS_CHAIN_PRESENT) return "missing";
     return chain->in_warmup ? "warmup" : "running";
 }
 

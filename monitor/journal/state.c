@@ -47,6 +47,7 @@ bool ts_journal_admits(const ts_journal *journal, const ts_entry *entry, const c
     case TS_ENTRY_HALT:
         return entry->first == TS_HALT_LIMIT || entry->first == TS_HALT_STOPPED;
     case TS_ENTRY_DECISION:
+    case TS_ENTRY_ABSENT:
         return true;
     default:
         return false;
@@ -150,6 +151,10 @@ static int apply_to_chain(ts_journal *journal, const ts_entry *entry, uint64_t o
     ts_journal_chain *chain = &journal->chains[entry->chain];
     if (entry->kind == TS_ENTRY_MEMBER)
         return replace_strings(&chain->member, entry, payload, error);
+    if (entry->kind == TS_ENTRY_ABSENT) {
+        chain->presence = chain->track.blocks ? TS_CHAIN_SILENT : TS_CHAIN_MISSING;
+        return 0;
+    }
     if (entry->kind != TS_ENTRY_ENDING) return apply_span(journal, chain, entry, offset, error);
     if (chain->ending == TS_CHAIN_DIED) new_generation(journal);
     chain->ending = (ts_chain_ending)entry->first;

@@ -159,21 +159,22 @@ int ts_journal_halt(ts_journal *journal, ts_status status, ts_error *error) {
 
 /* In a replay, the decision ends the chains that were cut off by it. That must not include one that
    hung or never came, nor any after a failure: other goals could be met without it. */
-static int end_doubtful_chains(ts_journal *journal, const json_t *snapshot, ts_error *error) {
+static int note_absent_chains(ts_journal *journal, const json_t *snapshot, ts_error *error) {
     const char *status = json_string_value(json_object_get(snapshot, "status"));
     bool failed = status && !strcmp(status, "failed");
-    for (size_t i = 0; i < journal->seen || i < journal->source.chains; i++)
-        if ((failed || journal->chains[i].presence != TS_CHAIN_PRESENT) &&
-            ts_journal_end(journal, i, TS_CHAIN_DIED, error))
+    for (size_t i = 0; i < journal->seen || i < journal->source.chains; i++) {
+        const ts_journal_chain *chain = &journal->chains[i];
+        if (!chain->ending && (failed || chain->presence != TS_CHAIN_PRESENT) &&
+            put(journal, (ts_entry){.kind = TS_ENTRY_ABSENT, .chain = i}, NULL, 0, error))
             return TS_FAILED;
+    }
     return 0;
 }
 
 int ts_journal_decide(ts_journal *journal, const json_t *snapshot, ts_error *error) {
     if (journal->decision) return 0;
     if (journal->kind != TS_JOURNAL_TEMPORARY) {
-        if (journal->halted == TS_RUNNING && end_doubtful_chains(journal, snapshot, error))
-            return TS_FAILED;
+        if (note_absent_chains(journal, snapshot, error)) return TS_FAILED;
         char *text = json_dumps(snapshot, JSON_COMPACT);
         if (!text) return ts_fail_memory(error);
         ts_entry entry = {.kind = TS_ENTRY_DECISION, .count = strlen(text)};

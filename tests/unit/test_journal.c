@@ -124,15 +124,20 @@ static void names_absent_chains_and_replays_them_as_dead(void **state) {
 }
 
 static void a_halted_run_replays_as_it_stood(void **state) {
-    ts_journal *journal = start_journal(TS_JOURNAL_RECORDING, *state, 1);
+    ts_journal *journal = start_journal(TS_JOURNAL_RECORDING, *state, 2);
     append_draws(journal, 0, 1, 3, false);
+    append_draws(journal, 1, 1, 3, false);
+    ts_journal_set_presence(journal, 1, TS_CHAIN_SILENT);
     assert_ok(ts_journal_halt(journal, TS_LIMIT, &test_error));
     append_draws(journal, 0, 4, 3, false);
     decide(journal, "limit");
     ts_journal_close(journal);
     journal = ts_journal_replay(*state, &test_error);
-    chain_tally tally = check_chain(ts_journal_source(journal), 0);
+    ts_source *source = ts_journal_source(journal);
+    chain_tally tally = check_chain(source, 0);
     assert_true(tally.draws == 3 && tally.last == TS_SPAN_WAIT);
+    assert_string_equal(source->methods->progress(source, 0).state, "running");
+    assert_string_equal(source->methods->progress(source, 1).state, "silent");
     assert_int_equal(ts_journal_halted(journal), TS_LIMIT);
     ts_journal_close(journal);
 }

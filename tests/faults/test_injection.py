@@ -1,0 +1,162 @@
+"""Every allocation and every write fails in its turn. The program must then give the right result
+or a clean error, and leak nothing."""
+
+import json
+import os
+import random
+import shutil
+import signal
+import subprocess
+from collections import namedtuple
+from pathlib import Path
+
+import pytest
+import zmq
+from daemons import BYE, DRAWS, ERROR, HEADER, STOP, figures, frame, hello
+from harness import BUILD, DATA, LIBEXEC, SANITIZED, TOURSTOP, warning_codes, write_csv
+from recordings import decision_in, draws
+
+pytestmark = pytest.mark.skipif(SANITIZED, reason="a sanitizer has its own malloc")
+
+INJECTOR = BUILD / "lib" / "libfault-injector.so"
+PATIENCE = 60
+Outcome = namedtuple("Outcome", "status said result")
+
+
+def start(arguments, fault):
+    shutil.rmtree("made", ignore_errors=True)
+    Path("made").mkdir()
+    with open("out", "w") as out, open("err", "w") as err:
+        command = [TOURSTOP, *arguments]
+        return subprocess.Popen(command, stdout=out, stderr=err, env=os.environ | fault)
+
+
+def finish(process):
+    try:
+        return process.wait(PATIENCE)
+    except subprocess.TimeoutExpired:
+        process.kill()
+        process.wait()
+        return "a hang"
+
+
+def essence(text):
+    result = json.loads(text)
+    return figures(result), sorted(warning_codes(result))
+
+
+def command(*arguments, read=lambda: essence(Path("out").read_text())):
+    def scenario(fault):
+        status = finish(start(arguments, fault))
+        try:
+            result = read()
+        except (ValueError, LookupError, OSError, AssertionError) as trouble:
+            result = repr(trouble)
+        return Outcome(status, Path("err").read_text(), result)
+
+    return scenario
+
+
+def read_recording():
+    assert figures(decision_in("made/fit")) == figures(json.loads(Path("out").read_text()))
+    return figures(decision_in("made/fit"))
+
+
+def converse(process, socket):
+    """Plays a sampler until it is told something final. Like a client, it says things again."""
+    source = random.Random(1)
+    rows = draws(0, 1, [[source.gauss(0, 1), i % 2] for i in range(200)]).payload
+    for _ in range(PATIENCE * 20):
+        if process.poll() is not None:
+            break
+        socket.send(hello(1, ["x", "regen__"], ["--until=mean(x)+-1"]))
+        socket.send(frame(DRAWS, 1, 0, 1, rows))
+        while socket.poll(50):
+            reply = socket.recv()
+            if HEADER.unpack_from(reply)[2] in (STOP, ERROR):
+                return reply[HEADER.size :].decode()
+    return "nothing"
+
+
+def serve(fault):
+    address = f"ipc://{os.environ['XDG_RUNTIME_DIR']}/socket"
+    process = start(["serve", "--listen", address, "--state=made/state"], fault)
+    with zmq.Context() as context, context.socket(zmq.DEALER) as socket:
+        socket.linger, socket.reconnect_ivl, socket.sndhwm = 0, 2, 0
+        socket.connect(address)
+        heard = converse(process, socket)
+        socket.send(frame(BYE, 1, 200, 200))
+    process.send_signal(signal.SIGTERM)
+    status = finish(process)
+    # A run that fails is no failure of the daemon, if its sampler is told why.
+    if status == 0 and heard != "nothing" and "met its goals" not in heard:
+        return Outcome(1, heard, None)
+    return Outcome(status, Path("err").read_text(), heard)
+
+
+SCENARIOS = {
+    "summary": command("summary", "--json", "--until=mean(x)+-1", "1.csv", "2.csv"),
+    "text": command("summary", "1.csv", read=lambda: Path("out").read_text()),
+    "replay": command("summary", "--json", DATA / "recording-v1"),
+    "export": command(
+        *("export", DATA / "recording-v1", "-o", "made/{chain}.csv"),
+        read=lambda: Path("made/2.csv").read_text(),
+    ),
+    "run": command(
+        *("run", "--json", "--record=made/fit", "--params=beta", "--until=ess>=100", "--chains=1"),
+        *("--", LIBEXEC / "pump", "--seed=1", "--draws=2000"),
+        read=read_recording,
+    ),
+    "serve": serve,
+}
+
+
+def attempt(scenario, kind, at, lasts):
+    fault = {"LD_PRELOAD": str(INJECTOR), "FAULT_KIND": kind, "FAULT_AT": str(at)}
+    fault |= {"FAULT_REPORT": "report"} | ({"FAULT_LASTS": "1"} if lasts else {})
+    outcome = scenario(fault)
+    report = {"fault": [], "leak": [], "events": []}
+    for word, *rest in map(str.split, Path("report").read_text().splitlines()):
+        report[word].append(tuple(rest))
+    return outcome, report
+
+
+def functions(stack):
+    found = subprocess.run(["addr2line", "-fe", TOURSTOP, *stack], capture_output=True, text=True)
+    return " < ".join(found.stdout.split("\n")[:-1:2])
+
+
+def complaint(outcome, report, normal, kind):
+    if outcome.status not in (normal.status, 1):
+        return f"exit status {outcome.status}: {outcome.said[-200:]}"
+    if report["leak"]:
+        return f"a leak from {functions(report['leak'][0])}"
+    names_cause = ("memory" if kind == "memory" else "No space left") in outcome.said
+    if outcome.status == 1:
+        return None if names_cause else f"an error without its cause: {outcome.said[-200:]}"
+    if outcome.result != normal.result:
+        return f"success with another result: {str(outcome.result)[-200:]}"
+    return None
+
+
+@pytest.mark.parametrize("lasts", [False, True], ids=["once", "lasting"])
+@pytest.mark.parametrize("kind", ["memory", "disk"])
+@pytest.mark.parametrize("name", SCENARIOS)
+def test_each_failure_in_turn(name, kind, lasts, monkeypatch):
+    monkeypatch.setenv("TOURSTOP_PATIENCE", "120")
+    source = random.Random(1)
+    for chain in (1, 2):
+        write_csv(f"{chain}.csv", "x", [[source.gauss(0, 1)] for _ in range(500)])
+    normal, report = attempt(SCENARIOS[name], kind, 0, lasts)
+    assert (normal.status, report["leak"]) == (0, []), normal.said
+    events, problems = int(report["events"][0][0]), {}
+    assert events > 0
+    for at in range(1, events + 1):
+        outcome, report = attempt(SCENARIOS[name], kind, at, lasts)
+        if problem := complaint(outcome, report, normal, kind):
+            problems.setdefault(tuple(report["fault"][:1]), (at, problem))
+    lines = [
+        f"event {at} of {events}, in {functions(stack[0]) if stack else 'nothing'}: {problem}"
+        for stack, (at, problem) in problems.items()
+    ]
+    assert not lines, "\n".join(lines)
