@@ -87,7 +87,7 @@ static void top_up(ts_files *files, size_t first) {
     for (size_t i = 0; i < work.count; i++) {
         ts_file_chain *chain = work.orders[i].chain;
         if ((i == 0 || chain != work.orders[i - 1].chain) && !ts_file_is_intact(chain->file))
-            chain->cursor.placed = chain->cursor.count = 0;
+            place(&chain->cursor, ts_strand_landmark(chain->strand, 0));
     }
 }
 
@@ -103,7 +103,8 @@ static int unstack(ts_files *files, ts_file_chain *chain, ts_error *error) {
     cursor->oldest = 0;
     int status = ts_parcel_unstack(files, chain, rows, cursor->parcels, error);
     bool intact = ts_file_is_intact(chain->file);
-    cursor->placed = cursor->count = intact && !status;
+    cursor->placed = intact && !status;
+    cursor->count = cursor->placed;
     return intact ? status : 0;
 }
 

@@ -1,4 +1,4 @@
-add_executable(tourstop EXCLUDE_FROM_ALL ../main.c)
+add_executable(tourstop ../main.c)
 target_link_libraries(tourstop PRIVATE tourstop-monitor)
 # The one C++ source needs no C++ runtime.
 set_target_properties(tourstop PROPERTIES LINKER_LANGUAGE C)
