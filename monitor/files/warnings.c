@@ -162,15 +162,15 @@ static void warn_of_chains(const ts_files *files, json_t *warnings) {
         if (state == TS_CHAIN_WAIVED) enrol_chain(&waived, files, i);
     }
     if (missing.count)
-        ts_warn(warnings, "missing-chain", "no draws have come from %s, and the run waits; --waive "
+        ts_warn(warnings, "chain-missing", "no draws have come from %s, and the run waits; --waive "
                 "%zu goes on without that chain", missing.text, first_missing);
     if (silent.count)
-        ts_warn(warnings, "silent-chain", "nothing has come for a while from %s, and the run waits; "
+        ts_warn(warnings, "chain-silent", "nothing has come for a while from %s, and the run waits; "
                 "--waive %zu goes on without that chain", silent.text, first_silent);
     if (died.count)
-        ts_warn(warnings, "dead-chain", "the sampler exited before the end of %s", died.text);
+        ts_warn(warnings, "chain-died", "the sampler exited before the end of %s", died.text);
     if (waived.count)
-        ts_warn(warnings, "waived-chain", "the run went on without waiting for %s", waived.text);
+        ts_warn(warnings, "chain-waived", "the run went on without waiting for %s", waived.text);
 }
 
 static void warn_of_absence(const ts_files *files, json_t *warnings) {
