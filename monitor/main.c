@@ -29,7 +29,7 @@ static const struct {
 } CALCULATORS[] = {
     {"bound", "burn-in and run length from drift and minorization constants"},
     {"chain", "exact answers and bounds for a finite Markov chain"},
-    {"compare", "compare finite chains that share a stationary law"},
+    {"compare", "compare the efficiency of two samplers from their draws"},
 };
 
 enum {
