@@ -67,6 +67,8 @@ int ts_early_learn(void *state, size_t chain, const double *previous, const ts_b
             row[j] = block->values[i * block->stride + early->columns[j]];
         bool follows = early->chain_rows && (i || previous);
         bool settled = 4 * (double)early->chain_rows++ >= early->learn;
+        early->lasted |=
+            (double)early->chain_rows >= early->learn || (early->chain_rows > 1 && !follows);
         early->marks[early->rows++] =
             (follows ? TS_EARLY_FOLLOWS : 0) | (settled ? TS_EARLY_SETTLED : 0);
     }
@@ -76,14 +78,20 @@ int ts_early_learn(void *state, size_t chain, const double *previous, const ts_b
 void ts_early_judge(const ts_early *early, double chances, size_t steps,
                     ts_regenerator_verdict *verdict) {
     double length = (double)steps / chances;
-    verdict->useful = early->learn == 0 || (chances >= FEWEST_TOURS && length <= early->longest);
+    verdict->useful =
+        early->learn == 0 || (early->lasted && chances >= FEWEST_TOURS && length <= early->longest);
     if (early->learn == 0) return;
     if (verdict->useful) {
         ts_describe(verdict, " (tours of about %.3g draws)", length);
         return;
     }
     verdict->description[0] = '\0';
-    if (chances < FEWEST_TOURS)
+    if (!early->lasted)
+        ts_describe(verdict,
+                    "no draw is left for tours: the chains ended within the %.0f early draws that "
+                    "the rule asks for; learn=N asks for fewer",
+                    early->learn);
+    else if (chances < FEWEST_TOURS)
         ts_describe(verdict,
                     "tours are too rare to be of use: fewer than %d in %zu early steps; "
                     "learn=N looks at more",

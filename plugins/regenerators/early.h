@@ -17,6 +17,7 @@ typedef struct ts_early {
     double *values;
     unsigned char *marks;
     size_t chain, chain_rows; /* the chain being read, and how many rows it has given */
+    bool lasted;              /* some chain gave all its early draws, or lost some */
 } ts_early;
 
 int ts_early_init(ts_early *early, size_t most_columns, ts_error *error);

@@ -162,7 +162,7 @@ static int settle(void *state, ts_regenerator_verdict *verdict, ts_error *error)
     if (study_weights(rule, error)) return error->code;
     bool vouched = !isnan(rule->bound);
     *verdict = (ts_regenerator_verdict){0};
-    ts_describe(verdict, "independence:log_weight=%s,%s=%.17g", rule->names.items[rule->weight],
+    ts_describe(verdict, "independence:log_weight=%s,%s=%.15g", rule->names.items[rule->weight],
                 vouched ? "log_bound" : "log_c", rule->level);
     if (rule->accepted != SIZE_MAX)
         ts_describe(verdict, ",accepted=%s", rule->names.items[rule->accepted]);

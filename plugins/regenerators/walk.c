@@ -144,9 +144,9 @@ static int settle(void *state, ts_regenerator_verdict *verdict, ts_error *error)
     free(best.densities);
     if (!allocated) return ts_fail_memory(error);
 
-    ts_describe(verdict, "random-walk:radius=%.17g,log_c=%.17g", walk->radius, walk->level);
+    ts_describe(verdict, "random-walk:radius=%.15g,log_c=%.15g", walk->radius, walk->level);
     for (size_t j = 0; j < walk->order; j++)
-        ts_describe(verdict, "%s%.17g", j ? "," : ",centre=", walk->centre[j]);
+        ts_describe(verdict, "%s%.15g", j ? "," : ",centre=", walk->centre[j]);
     ts_early_judge(&walk->early, best.most, best.steps, verdict);
     return 0;
 }

@@ -183,12 +183,20 @@ static void test_rare_tours_are_of_no_use(void **state) {
     assert_too_rare(trial_of(&laplace_independence, "independence", "log_bound=0"), "fewer than 3");
     assert_too_rare(trial_of(&logistic_walk, "random-walk", LOGISTIC_SCALE ",longest=20"),
                     "limit of 20 that longest=N raises");
-    rule_trial trial = trial_of(&normal_walk, "random-walk", NORMAL_WALK_COVARIANCE);
-    trial.rows = 0;
-    assert_too_rare(trial, "0 early steps");
     const char *names[100] = {"lp__"};
     for (int j = 1; j < 100; j++) names[j] = "x";
     assert_too_rare((rule_trial){"random-walk", "", {names, 100}}, "99 dimensions");
+}
+
+static void test_chains_shorter_than_the_early_draws_do_without(void **state) {
+    (void)state;
+    for (size_t rows = 0; rows < 10000; rows += 9999) {
+        rule_trial trial = trial_of(&normal_walk, "random-walk", NORMAL_WALK_COVARIANCE);
+        trial.rows = rows;
+        ts_regenerator_verdict verdict = verdict_of(trial);
+        assert_false(verdict.useful);
+        assert_contains(verdict.description, "within the 10000 early draws");
+    }
 }
 
 static void test_a_plugin_is_taken_whole_or_not_at_all(void **state) {
@@ -222,6 +230,7 @@ int main(void) {
         cmocka_unit_test(test_an_atom_is_the_whole_state),
         cmocka_unit_test(test_a_wrong_proposal_is_noticed),
         cmocka_unit_test(test_rare_tours_are_of_no_use),
+        cmocka_unit_test(test_chains_shorter_than_the_early_draws_do_without),
         cmocka_unit_test(test_a_plugin_is_taken_whole_or_not_at_all),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
