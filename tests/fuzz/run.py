@@ -54,7 +54,7 @@ def fuzz(folder: Path, target: str, seconds: int) -> bool:
     used = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
     lines = (home / "log").read_text(errors="replace").splitlines()
     if done.returncode:
-        print(*lines[-60:], sep="\n")
+        print(*[line[:200] for line in lines if not line.startswith("#")][-60:], sep="\n")
     print(f"{target}: {used:.0f} s of CPU; {'FAILED' if done.returncode else lines[-1]}", flush=True)
     return not done.returncode
 
