@@ -38,6 +38,7 @@ class Bus:
 
     def publisher(self, name="a"):
         socket = self.socket(zmq.XPUB)
+        socket.setsockopt(zmq.XPUB_VERBOSE, 1)
         socket.bind(self.address(name))
         assert socket.recv() == b"\x01"
         return socket

@@ -9,7 +9,7 @@ static void try_goal(const char *text) {
     if (!fuzz_went_well(ts_goal_parse(text, &goal, &error), &error)) return;
     /* The goal that a snapshot shows must be the goal that was given. */
     require(!ts_goal_parse(goal.text, &again, &error));
-    require(!strcmp(goal.pattern, again.pattern) && goal.kind == again.kind &&
+    require(!strcmp(goal.text, again.text) && goal.kind == again.kind &&
             goal.relation == again.relation && goal.target == again.target);
     ts_config config = {.names = {names, sizeof names / sizeof *names}, .goals = {&text, 1}};
     fuzz_went_well(!ts_engine_size(&config, &error), &error);
