@@ -16,13 +16,15 @@ typedef struct demo {
 static const demo DEMOS[] = {
     {"hmo",
      "A Gibbs sampler regresses the premiums of 341 health plans on hospital costs. It will be "
-     "stopped once it is proved, at 99% confidence, that the 95% credible interval for the slope, "
+     "stopped once it is certified, at 99% confidence, that the 95% credible interval for the "
+     "slope, "
      "beta1, lies between 0.51 and 7.52.",
      "--drift=lambda=0.36,K=5250,eps=0.631,v_outside=14600",
      {"--until=prob(beta1<=0.51)<0.025", "--until=prob(beta1>=7.52)<0.025", "--confidence=0.99"}},
     {"pump",
      "A Gibbs sampler fits the failure rates of ten pumps in a power plant. It will be stopped "
-     "once the median of their prior's rate, beta, is proved to within 0.02. The exact answer is "
+     "once the median of their prior's rate, beta, is certified to within 0.02. The exact answer "
+     "is "
      "2.389247.",
      "--drift=lambda=0.611,K=3.05,eps=0.287,v_outside=4.0976",
      {"--until=quantile(beta,0.5)+-0.02"}},

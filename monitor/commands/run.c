@@ -73,8 +73,9 @@ static int name_outputs(run_options *options, ts_error *error) {
     return 0;
 }
 
-static int advise(ts_job_options *job, const ts_call *call, ts_error *error) {
-    if (job->chains || call->arguments.before_dashes || !job->settings.goals.count) return 0;
+static int advise(ts_job_options *job, ts_call *call, ts_error *error) {
+    if (job->chains) return ts_stan_chains_place_id(&call->arguments.operands, &job->advice, error);
+    if (call->arguments.before_dashes || !job->settings.goals.count) return 0;
     ts_strings before_dashes = {call->words.items, call->words.count - job->command.count - 1};
     return ts_stan_chains_advise(before_dashes, job->command, &job->advice, error);
 }
@@ -99,7 +100,7 @@ static int run_main(ts_call *call, ts_error *error) {
     int result = ts_command_parse(call, groups, sizeof groups / sizeof *groups, error);
     job->command = ts_list_strings(&call->arguments.operands);
     if (!result) result = check(&options, &call->arguments, error);
-    if (!result) result = advise(job, call, error);
+    if (!result && options.follow.count) result = advise(job, call, error);
     if (!result) result = start(&options, error);
     ts_list_free(&options.follow);
     ts_job_options_free(job);

@@ -64,7 +64,7 @@ int ts_job_close(ts_job *job, int outcome, ts_error *error) {
     if (job->children) ts_children_close(job->children);
     if (job->stop_command) ts_children_close(job->stop_command);
     if (job->result && job->crashes)
-        ts_run_warn(job->result, "sampler_failed", "%s%s", job->crash,
+        ts_run_warn(job->result, "sampler-failed", "%s%s", job->crash,
                     job->crashes > 1 ? ", and it was not the only one to fail" : "");
     if (job->result) ts_run_release(job->result);
     close_handle(&job->tick);

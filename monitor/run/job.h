@@ -20,7 +20,7 @@ typedef struct ts_job_options {
     uint64_t chains;
     ts_list patterns; /* the files to read */
     ts_list outputs;  /* each copy's file for its standard output */
-    ts_list advice;   /* about chains that will not run side by side */
+    ts_list advice;   /* about the command, to be said at the start */
     ts_list pids;
     const char *stop_command;
     double grace;

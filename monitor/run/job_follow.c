@@ -148,10 +148,8 @@ static int watch(follow_job *follow, ts_error *error) {
         ts_source_run_start(&follow->one, job, ts_files_source(follow->files), on_stop, error) ||
         ts_files_watch(follow->files, &job->loop, on_files_changed, job, error))
         return error->code;
-    for (size_t i = 0; i < options->advice.count; i++) {
-        ts_views_say(job->views, "warning: %s", options->advice.items[i]);
-        ts_run_warn(job->run, "sequential_chains", "%s", options->advice.items[i]);
-    }
+    for (size_t i = 0; i < options->advice.count; i++)
+        ts_views_say(job->views, "%s", options->advice.items[i]);
     if (copies) warn_of_session(follow, ts_interpreter_of(options->command.items[0]));
     return ts_job_supervise(job, NULL, error);
 }

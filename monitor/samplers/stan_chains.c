@@ -79,10 +79,33 @@ int ts_stan_chains_advise(ts_strings options, ts_strings command, ts_list *advic
     print_command(line, command);
     int result = fclose(line) ? ts_fail_memory(error) : 0;
     if (!result)
-        result = ts_list_addf(advice, error,
-                              "CmdStan will run these %ld chains one after another, and no goal "
-                              "can be met until the last has begun. Start them side by side: %s",
-                              chains, text);
+        result = ts_list_addf(
+            advice, error,
+            "warning: CmdStan will run these %ld chains one after another, and no goal "
+            "can be met until the last has begun. Start them side by side: %s",
+            chains, text);
     free(text);
     return result;
+}
+
+static bool belongs_to_sample(const char *word) {
+    return after(word, "num_samples=") || after(word, "num_warmup=") || after(word, "thin=") ||
+           after(word, "save_warmup=") || after(word, "algorithm=") || !strcmp(word, "adapt");
+}
+
+int ts_stan_chains_place_id(ts_list *command, ts_list *advice, ts_error *error) {
+    char **words = command->items;
+    bool sampling = false;
+    for (size_t i = 0; i + 1 < command->count; i++) {
+        sampling |= !strcmp(words[i], "sample") || !strcmp(words[i], "method=sample");
+        char *id = words[i];
+        if (!sampling || strcmp(id, "id=" TS_CHAIN_MARK) != 0 || !belongs_to_sample(words[i + 1]))
+            continue;
+        memmove((void *)&words[i], (void *)&words[i + 1], (command->count - i - 1) * sizeof *words);
+        words[command->count - 1] = id;
+        return ts_list_addf(
+            advice, error, "moved %s to the end of the command, since CmdStan refuses it before %s",
+            id, words[i]);
+    }
+    return 0;
 }

@@ -1,12 +1,16 @@
-/* CmdStan's num_chains runs its chains one after another unless it has a thread and a core for
-   each. Chains are read in step, so no goal is met until the last has begun. */
+/* Two ways in which a CmdStan command can fail to run its chains side by side. */
 #ifndef TS_MONITOR_STAN_CHAINS_H
 #define TS_MONITOR_STAN_CHAINS_H
 
 #include "monitor/cli/list.h"
 
-/* If `command` will do that, adds to `advice` a warning that ends in a line to paste, which has
-   `options`, those of `run`, and starts a process for each chain. */
+/* num_chains runs them one after another unless it has a thread and a core for each. If `command`
+   will do that, adds to `advice` a warning that ends in a line to paste, which has `options`, those
+   of `run`, and starts a process for each chain. */
 int ts_stan_chains_advise(ts_strings options, ts_strings command, ts_list *advice, ts_error *error);
+
+/* CmdStan refuses "sample id={chain} num_samples=N", because id= closes the section. In just that
+   case this moves id= to the end, where it means the same, and adds a note to `advice`. */
+int ts_stan_chains_place_id(ts_list *command, ts_list *advice, ts_error *error);
 
 #endif

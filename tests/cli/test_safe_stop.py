@@ -87,7 +87,8 @@ def test_killed_stan_chains_get_copies_and_the_originals_stay():
     crash = ("sh", "-c", 'cp "$0"/output_*.csv .; exit 1', killed)
     copies = snapshot("run", "--follow", "output_*.csv", "--", *crash, status=1)["repaired"]
     assert len(copies) == 4
-    draws = snapshot("summary", killed / "output_*.csv")["draws"] // 4
+    chains = snapshot("summary", killed / "output_*.csv")["chain_states"]
+    draws = min(chain["received"] for chain in chains)
     for copy in map(Path, copies):
         assert Path(copy.name).read_bytes() == (killed / copy.name).read_bytes()
         lines = copy.read_text().splitlines()
@@ -112,7 +113,7 @@ def test_a_finished_sampler_keeps_a_last_line_that_has_no_newline():
 def test_a_crash_is_a_dead_chain_and_an_error():
     result = snapshot("run", "--stdout", "--", *SAMPLER, "--draws", 200, "--status", 7, status=1)
     assert states(result) == ["died"]
-    assert "sampler_failed" in warning_codes(result)
+    assert "sampler-failed" in warning_codes(result)
 
 
 def test_a_command_that_writes_no_file_is_an_error():

@@ -68,6 +68,15 @@ def test_stans_tools_read_a_stopped_run(options, saved):
     assert shape_in_cmdstanr(copies) == [draws, 4]
 
 
+def test_id_may_stand_among_the_arguments_of_sample():
+    command = "./model sample id={chain} num_samples=1000000 output file=out_{chain}.csv"
+    command += " data file=data.json"
+    result = snapshot("run", "--chains", 4, *GOALS, *FOLLOW, "--", *command.split(), status=0)
+    assert result["status"] == "met"
+    assert "# id = 4\n" in Path("out_4.csv").read_text()
+    assert "4 chains" in stansummary(result["repaired"])
+
+
 def test_a_second_run_ignores_and_keeps_what_the_first_left():
     snapshot("run", "--chains", 3, *GOALS, *FOLLOW, "--", *sample(), status=0)
     kept = Path("repaired/out_1.csv").read_bytes()
