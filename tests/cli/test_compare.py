@@ -69,7 +69,7 @@ def test_a_run_that_has_not_mixed_gets_no_ratio():
 
 
 def test_it_reads_a_real_sampler():
-    files = sorted((DATA / "samples" / "cmdstan").glob("*_[1-4].csv"))
+    files = sorted((DATA / "samples" / "cmdstan" / "normal").glob("*.csv"))
     result = snapshot("compare", files[0], "--vs", files[0])
     summary = snapshot("summary", files[0])
     assert result["a"]["draws"] == summary["draws"]

@@ -12,19 +12,19 @@ enum { RUNS = 400, STATES = 6, FUNCTIONS = 3 };
 static const double VALUES[FUNCTIONS][SMALL_STATES] = {
     {0, 1, 2, 3, 4, 5}, {1, 0, 0, 1, 0, 0}, {2, -1, 0.5, 0, 7, 1}};
 
-static ts_sketch *run(const small_chain *chain, const small_chain *limit, size_t draws,
+static ts_digest *run(const small_chain *chain, const small_chain *limit, size_t draws,
                       rng *random) {
-    ts_sketch *sketch;
+    ts_digest *digest;
     ts_error error;
-    assert_int_equal(ts_sketch_create(FUNCTIONS, (double[]){2, 0, 1}, draws, &sketch, &error), 0);
+    assert_int_equal(ts_digest_create(FUNCTIONS, (double[]){2, 0, 1}, draws, &digest, &error), 0);
     for (size_t t = 0, x = 0; t < draws; t++) {
         const long double *row = t % (draws / 2) ? chain->P[x] : limit->P[0];
         long double left = rng_uniform(random);
         for (x = 0; x + 1 < STATES && (left -= row[x]) > 0;) x++;
-        ts_sketch_add(sketch, (double[]){VALUES[0][x], VALUES[1][x], VALUES[2][x]},
+        ts_digest_add(digest, (double[]){VALUES[0][x], VALUES[1][x], VALUES[2][x]},
                       (size_t[]){0, 1, 2});
     }
-    return sketch;
+    return digest;
 }
 
 static bool holds(ts_estimate ratio, const small_chain *P, const small_chain *Q, const double *f) {
@@ -38,7 +38,7 @@ static void count_coverage(const small_chain *P, const small_chain *Q, size_t dr
     size_t held[FUNCTIONS + 1] = {0}, alarms = 0;
     for (size_t number = 0; number < RUNS; number++) {
         rng random = rng_seeded(seed, number);
-        ts_sketch *a = run(P, &limit, draws, &random), *b = run(Q, &limit, draws * 3 / 2, &random);
+        ts_digest *a = run(P, &limit, draws, &random), *b = run(Q, &limit, draws * 3 / 2, &random);
         ts_comparison results[FUNCTIONS];
         double weights[FUNCTIONS], combined[SMALL_STATES] = {0};
         ts_estimate witness;
@@ -50,8 +50,8 @@ static void count_coverage(const small_chain *P, const small_chain *Q, size_t dr
             for (size_t x = 0; x < STATES; x++) combined[x] += weights[i] * VALUES[i][x];
         }
         held[FUNCTIONS] += holds(witness, P, Q, combined);
-        ts_sketch_free(a);
-        ts_sketch_free(b);
+        ts_digest_free(a);
+        ts_digest_free(b);
     }
     printf("of %d: %zu, %zu and %zu held, %zu for the witness; %zu false alarms\n", RUNS, held[0],
            held[1], held[2], held[3], alarms);
@@ -74,8 +74,15 @@ static void a_chain_and_a_much_lazier_one(void **state) {
     count_coverage(&Q, &P, 20000, 12);
 }
 
+static void two_birth_and_death_chains(void **state) {
+    (void)state;
+    rng random = rng_seeded(3, 0);
+    small_chain P = random_chain(&random, LAZY_BIRTH_DEATH, STATES), Q = chain_product(&P, &P);
+    count_coverage(&P, &Q, 40000, 13);
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(two_reversible_chains),
+    const struct CMUnitTest tests[] = {cmocka_unit_test(two_reversible_chains), cmocka_unit_test(two_birth_and_death_chains),
                                        cmocka_unit_test(a_chain_and_a_much_lazier_one)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
