@@ -45,7 +45,7 @@ ts_figure ts_figure_digits(double value, int digits) {
 /* Rounded down, so that a value just short of a round threshold never seems to have reached it. */
 ts_figure ts_figure_rhat(double value) {
     if (!(value < 10)) return ts_figure_digits(value, 2);
-    return figure("%.3f", floor(value * 1000) / 1000);
+    return figure("%.3f", value < 1 ? value : floor(value * 1000) / 1000);
 }
 
 ts_figure ts_figure_ess(double value) {

@@ -7,8 +7,9 @@
 
 enum { ESS_BULK = 6, ESS_TAIL, RHAT };
 
-static const char *const HEADINGS[TS_TABLE_COLUMNS] = {
-    "Mean", "MCSE", "StdDev", "5%", "50%", "95%", "ESS_bulk", "ESS_tail", "R_hat"};
+static const char *const HEADINGS[2][TS_TABLE_COLUMNS] = {
+    {"Mean", "MCSE", "StdDev", "5%", "50%", "95%", "ESS_bulk", "ESS_tail", "R_hat"},
+    {"Mean", "MCSE", "SD", "5%", "50%", "95%", "ESSbulk", "ESStail", "R_hat"}};
 
 /* A quantile that sits on a tie has no error of its own, and takes the mean's digits. */
 static ts_figure estimate(const json_t *parameter, const char *key, const char *error_key) {
@@ -75,37 +76,60 @@ static void widen(extent *column, const char *text) {
     column->fraction = larger(column->fraction, fraction);
 }
 
+/* Where the columns from `first` up to `last` end, and how far before that their points lie. */
 typedef struct layout {
-    int names, ends[TS_TABLE_COLUMNS], fractions[TS_TABLE_COLUMNS];
+    int first, last;
+    const char *const *headings;
+    int ends[TS_TABLE_COLUMNS], fractions[TS_TABLE_COLUMNS];
 } layout;
 
-static layout lay_out(int names, const extent *columns, bool on_points, int gap) {
-    layout result = {.names = names};
-    for (int i = 0, end = names; i < TS_TABLE_COLUMNS; i++) {
-        bool lined_up = on_points && i < ESS_BULK;
+typedef struct spacing {
+    bool on_points, terse;
+    int gap;
+} spacing;
+
+static layout lay_out(int names, const extent *columns, int first, int last, spacing style) {
+    layout result = {first, last, HEADINGS[style.terse]};
+    for (int i = first, end = names; i <= last; i++) {
+        bool lined_up = style.on_points && i < ESS_BULK;
         int width = lined_up ? columns[i].whole + columns[i].fraction : columns[i].all;
-        result.ends[i] = end += gap + larger(width, (int)strlen(HEADINGS[i]));
+        result.ends[i] = end += style.gap + larger(width, (int)strlen(result.headings[i]));
         result.fractions[i] = lined_up ? columns[i].fraction : 0;
     }
     return result;
 }
 
-/* Decimal points line up and columns stand apart as far as the width allows. */
-static layout roomiest(const ts_pen *pen, int names, const extent *columns) {
-    for (int squeeze = 0;; squeeze++) {
-        layout result = lay_out(names, columns, squeeze < 2, squeeze % 2 ? 1 : 2);
-        if (squeeze == 3 || !pen->terminal || result.ends[RHAT] <= pen->width) return result;
+/* As many columns from `first` on as the terminal holds, as far apart as it allows. Beside names
+   that leave no room for three, lines are left to wrap. */
+static layout fit(const ts_pen *pen, int names, const extent *columns, int first) {
+    static const spacing STYLES[] = {
+        {true, false, 2}, {true, false, 1}, {false, false, 2}, {false, false, 1}, {false, true, 1}};
+    for (int last = RHAT; pen->terminal && last >= first + 2; last--) {
+        for (size_t i = 0; i < sizeof STYLES / sizeof *STYLES; i++) {
+            layout result = lay_out(names, columns, first, last, STYLES[i]);
+            if (result.ends[last] <= pen->width) return result;
+        }
+        /* The three diagnostics stay together. */
+        if (last == RHAT) last = ESS_BULK;
     }
+    return lay_out(names, columns, first, RHAT, STYLES[0]);
 }
 
-static void print_row(ts_pen *pen, const layout *at, const char *name, const ts_table_row *row) {
-    ts_pen_put(pen, TS_PLAIN, name);
-    for (int i = 0; i < TS_TABLE_COLUMNS; i++) {
-        const char *text = row->cells[i].text;
-        int end = at->ends[i] - larger(at->fractions[i] - fraction_length(text), 0);
-        ts_pen_right(pen, row->doubtful >> i & 1 ? TS_WARN : TS_PLAIN, end - pen->column, text);
-    }
+static void print_block(ts_pen *pen, const layout *at, const json_t *snapshot,
+                        const ts_table_row *rows) {
+    for (int i = at->first; i <= at->last; i++)
+        ts_pen_right(pen, TS_BOLD, at->ends[i] - pen->column, at->headings[i]);
     ts_pen_end_line(pen);
+    ts_field_each(parameter, snapshot, "parameters") {
+        const ts_table_row *row = &rows[parameter_index];
+        ts_pen_put(pen, TS_PLAIN, ts_field_text(parameter, "name"));
+        for (int i = at->first; i <= at->last; i++) {
+            const char *text = row->cells[i].text;
+            int end = at->ends[i] - larger(at->fractions[i] - fraction_length(text), 0);
+            ts_pen_right(pen, row->doubtful >> i & 1 ? TS_WARN : TS_PLAIN, end - pen->column, text);
+        }
+        ts_pen_end_line(pen);
+    }
 }
 
 bool ts_table_print(ts_pen *pen, const json_t *snapshot) {
@@ -120,13 +144,11 @@ bool ts_table_print(ts_pen *pen, const json_t *snapshot) {
         names = larger(names, ts_text_columns(ts_field_text(parameter, "name")));
         for (int i = 0; i < TS_TABLE_COLUMNS; i++) widen(&columns[i], rows[row].cells[i].text);
     }
-    layout at = roomiest(pen, names, columns);
-    for (int i = 0; i < TS_TABLE_COLUMNS; i++)
-        ts_pen_right(pen, TS_BOLD, at.ends[i] - pen->column, HEADINGS[i]);
-    ts_pen_end_line(pen);
-    for (size_t row = 0; row < count; row++)
-        print_row(pen, &at, ts_field_text(ts_field_item(snapshot, "parameters", row), "name"),
-                  &rows[row]);
+    for (layout at = {.last = -1}; at.last < RHAT;) {
+        at = fit(pen, names, columns, at.last + 1);
+        if (at.first) ts_pen_end_line(pen);
+        print_block(pen, &at, snapshot, rows);
+    }
     free(rows);
     return true;
 }

@@ -226,9 +226,10 @@ ts_words ts_words_entry(const json_t *entry) {
         ts_words_add(&words, ": %s in [%s, %s]", ts_figure_within(estimate, step).text,
                      isnan(lower) ? "-inf" : ts_figure_within(lower, step).text,
                      isnan(upper) ? "inf" : ts_figure_within(upper, step).text);
-        if (upper - lower > 2 * target)
+        double excess = (upper - lower) / (2 * target);
+        if (excess > 1 && isfinite(excess))
             ts_words_add(&words, ", %s times too wide",
-                         ts_figure_digits(fmax((upper - lower) / (2 * target), 1.01), 3).text);
+                         ts_figure_digits(fmax(excess, 1.01), excess < 1.1 ? 3 : 2).text);
     }
     return words;
 }

@@ -130,7 +130,7 @@ class Terminal:
     def __init__(self, folder, *words, columns=80, rows=24, environment=()):
         self.command = [program("tmux"), "-u", "-f", os.devnull, "-S", f"{folder}/tmux"]
         line = shlex.join(["env", *environment, str(TOURSTOP), *map(str, words)])
-        script = f'trap : INT; {line}; echo "exit status $?"; exec cat'
+        script = f'trap : INT; {line}; s=$?; trap "" INT; echo "exit status $s"; exec cat'
         self.tmux("new-session", "-d", "-x", columns, "-y", rows, "sh", "-c", script)
 
     def tmux(self, *words):
