@@ -1,9 +1,11 @@
 /* The live view's layout. The answers come first, and the evidence takes what rows are left. */
+#include <stdlib.h>
+
 #include "monitor/views/result.h"
 #include "monitor/views/table.h"
 #include "monitor/views/terminal.h"
 
-enum { NAME, MEAN, MCSE, ESS_BULK = 7, RHAT = 9, DOUBTFUL, CHAIN_WIDTH = 38 };
+enum { NAME, MEAN, MCSE, ESS_BULK = 7, ESS_TAIL, RHAT, DOUBTFUL, CHAIN_WIDTH = 38 };
 
 static int clamp(int value, int least, int most) {
     if (value > most) value = most;
@@ -89,6 +91,13 @@ static const char *cell(const json_t *parameter, int column) {
     return text ? text : "";
 }
 
+/* For ESS, that of the lower of bulk and tail. */
+static int column_shown(const json_t *parameter, int column) {
+    if (column != ESS_BULK) return column;
+    double tail = strtod(cell(parameter, ESS_TAIL), NULL);
+    return tail > 0 && tail < strtod(cell(parameter, ESS_BULK), NULL) ? ESS_TAIL : ESS_BULK;
+}
+
 static void draw_worst(ts_pen *pen, const json_t *digest, int rows) {
     static const struct {
         const char *heading;
@@ -111,9 +120,11 @@ static void draw_worst(ts_pen *pen, const json_t *digest, int rows) {
         if ((int)parameter_index + 2 >= rows) return;
         json_int_t doubtful = json_integer_value(ts_field_item(parameter, "row", DOUBTFUL));
         ts_pen_left(pen, TS_PLAIN, names, cell(parameter, NAME));
-        for (int i = 0; i < 4; i++)
-            ts_pen_right(pen, doubtful >> (SHOWN[i].column - 1) & 1 ? TS_WARN : TS_PLAIN, widths[i],
-                         cell(parameter, SHOWN[i].column));
+        for (int i = 0; i < 4; i++) {
+            int column = column_shown(parameter, SHOWN[i].column);
+            ts_pen_right(pen, doubtful >> (column - 1) & 1 ? TS_WARN : TS_PLAIN, widths[i],
+                         cell(parameter, column));
+        }
         ts_pen_put(pen, TS_PLAIN, " ");
         draw_sparks(pen, parameter);
         ts_pen_end_line(pen);

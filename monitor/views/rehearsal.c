@@ -30,7 +30,7 @@ static ts_chain_progress gated_progress(const ts_source *source, size_t chain) {
 
 void ts_history_rehearse(ts_history *history, const ts_settings *settings, ts_source *source) {
     static const ts_source_methods METHODS = {.read = read_gated, .progress = gated_progress};
-    gate gated = {*source, source, 32};
+    gate gated = {*source, source, 100};
     gated.source.methods = &METHODS;
     gated.source.complete = false;
     ts_analysis *analysis = ts_analysis_create(settings, &gated.source, (ts_tap){0});

@@ -149,7 +149,7 @@ ts_words ts_words_holding_back(const json_t *snapshot) {
     if (!entry) return words;
     const char *parameter = ts_field_text(entry, "parameter");
     const char *obstacle = ts_field_text(entry, "obstacle");
-    ts_words_add(&words, "%s%s%s%s%s.", parameter, *parameter ? ", in " : "",
+    ts_words_add(&words, "%s%s%s%s%s.", parameter, *parameter ? ", for the goal " : "",
                  ts_field_text(entry, "goal"), *obstacle ? ": " : "", obstacle);
     return words;
 }
@@ -192,6 +192,8 @@ ts_words ts_words_draws(const json_t *snapshot) {
         ts_words_add(&words, ". The first %s%s were dropped as warm-up, %s.",
                      ts_figure_count(warmup).text, chains > 1 ? " of each chain" : "",
                      warmup_reason(snapshot));
+    else if (ts_field_is(snapshot, "warmup_rule", "marked"))
+        ts_words_add(&words, ". The sampler's output held no warm-up.");
     else
         ts_words_add(&words, ". No warm-up was dropped.");
     return words;

@@ -4,6 +4,7 @@
 // The page rests this many times as long as the server took, so it costs a small share of it.
 const REST_PER_REQUEST = 25;
 const SHORTEST_REST = 500;
+const WIDE_TABLE = 200;
 
 const state = { id: null, run: null, plots: null, chosen: null, tableVersion: null, tableDue: 0 };
 let table, report;
@@ -36,7 +37,8 @@ function draw() {
 // A wide table is the one costly answer, so it keeps a slower pace of its own.
 async function refreshTable({ id, version, status }) {
   const start = performance.now();
-  if (version === state.tableVersion || (status === "running" && start < state.tableDue)) return;
+  const resting = table.rows.length > WIDE_TABLE && status === "running" && start < state.tableDue;
+  if (version === state.tableVersion || resting) return;
   const rows = await ask("table", { id });
   if (id !== state.id) return;
   state.tableVersion = version;

@@ -3,6 +3,7 @@
 
 const byId = (id) => document.getElementById(id);
 const count = (number) => number.toLocaleString("en", { maximumFractionDigits: 0 });
+const grouped = (text) => (/^\d+$/.test(text) ? count(Number(text)) : text);
 
 function element(tag, properties = {}, ...children) {
   const node = Object.assign(document.createElement(tag), properties);

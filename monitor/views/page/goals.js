@@ -29,6 +29,7 @@ function plotEntry(canvas, entry) {
   const range = laterRange(draws, [estimate, lower, upper], targets);
   const negative = [...estimate, ...lower, ...targets].some((value) => value < 0);
   if (range.min < 0 && !negative) range.min = 0;
+  if (/^ess/i.test(entry.goal)) Object.assign(range, { min: 0, ticks: { callback: countTick } });
   plot(canvas, datasets, drawsAxis(draws.at(-1)), range);
 }
 
@@ -50,6 +51,7 @@ function showGoal(card, goal) {
   part("guarantee").title = GUARANTEES[goal.guarantee];
   const entries = goal.count > goal.entries.length ? goal.entries.slice(0, 1) : goal.entries;
   const share = goal.count > entries.length ? `; ${count(goal.met)} of ${count(goal.count)} met` : "";
+  card.style.setProperty("--plots", entries.length);
   fill(part("entries"), entries, makeEntry, (figure, entry) => {
     write(figure.firstChild, entry.text + share);
     plotEntry(figure.querySelector("canvas"), entry);

@@ -5,10 +5,11 @@ const fromThousandths = (values) => values.map((value) => (value === null ? NaN 
 
 function plotTrace(plots) {
   const valueOf = (units) => (units === null ? NaN : plots.low + units * plots.unit);
-  const opacity = plots.chains.length > 1 ? 0.62 : 0.9;
+  const thinned = plots.chains.some((chain) => chain.step > 1);
+  const opacity = thinned && plots.chains.length > 1 ? 0.6 : 0.85;
   const traces = plots.chains.map((chain, index) => {
     const data = chain.trace.map((y, i) => ({ x: chain.origin + i * chain.step, y: valueOf(y) }));
-    return line(data, faded(chainColour(index), opacity), { borderWidth: 0.8 });
+    return line(data, faded(chainColour(index), opacity), { borderWidth: 1 });
   });
   const marks = plots.chains
     .flatMap((chain) => chain.divergent)
@@ -27,7 +28,7 @@ function plotTrace(plots) {
   const range = max > min ? { min: min - (max - min) / 20, max: max + (max - min) / 20 } : {};
   const shaded = plots.chains.some((chain) => chain.origin <= plots.warmup);
   const notes = [
-    plots.chains.some((chain) => chain.step > 1) && "the lowest and highest draw of each stretch",
+    thinned && "the lowest and highest draw of each stretch",
     shaded && "warm-up is shaded",
     marks.length > 0 && "red dots are divergences",
   ];
@@ -82,7 +83,7 @@ function plotAutocorrelation({ chains }) {
     return line(data, chainColour(index), { borderWidth: 1.5 });
   });
   const end = Math.max(...datasets.map((set) => set.data.at(-1).x));
-  const y = { suggestedMin: 0, max: 1, bounds: "data" };
+  const y = { suggestedMin: 0, max: 1, ticks: { stepSize: 0.25 } };
   plot(byId("autocorrelation"), [...datasets, level(0, end)], drawsAxis(end, "lag"), y);
 }
 
@@ -91,8 +92,9 @@ function showParameter(row, plots, run) {
   byId("parameter-section").hidden = !row;
   byId("parameter-plots").hidden = !plots;
   if (!row) return;
-  const [name, mean, error, , , , , bulk, , rhat] = plots?.row ?? row;
-  const figures = `mean ${mean}, MCSE ${error}, ESS ${bulk}, R-hat ${rhat}`;
+  const [name, mean, error, , , , , bulk, tail, rhat] = plots?.row ?? row;
+  const sizes = `bulk ESS ${grouped(bulk)} · tail ESS ${grouped(tail)}`;
+  const figures = `mean ${mean} · MCSE ${error} · ${sizes} · R-hat ${rhat}`;
   const absent = "has no plots here: a report holds those of the 250 that mix worst (see --params)";
   const chains = plots?.chains ?? [];
   const legend = chains.map((_, index) => swatch(index, `${index ? "" : "chain "}${index + 1}`));

@@ -76,7 +76,7 @@ class ParameterTable {
     write(name.firstChild, row[0]);
     name.title = row[0];
     cells.forEach((cell, i) => {
-      write(cell, row[i + 1]);
+      write(cell, HEADINGS[i + 1].endsWith("ESS") ? grouped(row[i + 1]) : row[i + 1]);
       if ((row.at(-1) >> i) & 1) cell.dataset.tone = "warn";
       else delete cell.dataset.tone;
     });
