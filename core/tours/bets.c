@@ -4,15 +4,24 @@
 
 #include "core/special.h"
 
+double ts_bet_growth(const ts_bet *bet, ts_gains gains) {
+    double eta = bet->eta, price = bet->psi * gains.squares;
+    /* psi charges every gain as if it were -x. Where most are far smaller, it is cheaper to take the
+       logarithm's series to its fourth term, with the cubes bounded by Cauchy and Schwarz. */
+    if (gains.fourths > 0)
+        price = fmin(price, eta * eta * (gains.squares / 2 + eta * sqrt(gains.squares * gains.fourths) / 3) +
+                                bet->quartic * gains.fourths);
+    return eta * gains.sum - price;
+}
+
 bool ts_bets_accept(const ts_bets *bets, ts_gains gains) {
     if (!(gains.sum > 0 && gains.squares >= 0)) return false;
-    double squares = fmax(gains.squares, gains.sum * gains.sum / gains.finished);
+    gains.squares = fmax(gains.squares, gains.sum * gains.sum / gains.finished);
     /* No bet does better than sum^2 / (2 squares), which rules most claims out at once. */
-    if (bets->power * gains.sum * gains.sum < 2 * squares * bets->log_needed) return false;
+    if (bets->power * gains.sum * gains.sum < 2 * gains.squares * bets->log_needed) return false;
     double tours = gains.finished + gains.charged, wealth = 0;
     for (const ts_bet *bet = bets->items; bet < bets->items + bets->count; bet++) {
-        double log_growth = bet->eta * (gains.sum - tours * bet->excess) - bet->psi * squares +
-                            gains.charged * bet->log_charge;
+        double log_growth = ts_bet_growth(bet, gains) - tours * bet->eta * bet->excess + gains.charged * bet->log_charge;
         double log_share = bet->log_weight + bets->power * log_growth - bets->log_needed;
         if (log_share >= 0) return true;
         if (log_share > -12) wealth += exp(log_share);
@@ -35,11 +44,12 @@ double ts_certificate_reach(const ts_certificate *certificate, double excess) {
 
 static ts_bet make_bet(const ts_certificate *certificate, double eta, double x) {
     double stake = eta * x, log_charge = log1p(-stake);
-    /* For a small stake the difference cancels; the series is an upper bound. */
-    double loss = stake < 1e-3 ? stake * stake * (0.5 + stake / 2) : -log_charge - stake;
+    /* What -log(1 - s) has beyond its cubic term. For a small s that cancels, so it is bounded. */
+    double rest = stake < 0.05 ? pow(stake, 4) / (4 * (1 - stake))
+                               : -log_charge - stake - stake * stake * (0.5 + stake / 3);
     return (ts_bet){.eta = eta,
                     .x = x,
-                    .psi = loss / (x * x),
+                    .psi = eta * eta * (0.5 + stake / 3) + rest / (x * x), .quartic = rest / pow(x, 4),
                     .excess = ts_certificate_excess(certificate, x),
                     .log_charge = log_charge};
 }
@@ -62,7 +72,7 @@ static ts_bet best_bet(const ts_certificate *certificate, double mean, double sq
 
 /* Per draw, with a little autocorrelation. A value seldom fills its range as an indicator does. */
 static double presumed_variance(ts_aim aim, double mu) {
-    return 1.5 * mu * (1 - mu) * (aim.two_valued ? 1 : 0.1);
+    return 1.2 * mu * (1 - mu) * (aim.two_valued ? 1 : 0.05);
 }
 
 /* The truth may lie at any distance from a threshold: one bet for each of several. Returns the
@@ -70,8 +80,7 @@ static double presumed_variance(ts_aim aim, double mu) {
 static double aim_at_threshold(ts_bets *bets, const ts_certificate *certificate, ts_aim aim) {
     static const struct {
         double distance, weight; /* distance is a share of the way to the nearer of 0 and 1 */
-    } cases[TS_AIMED_BETS] = {{0.85, 0.12}, {0.6, 0.18},  {0.4, 0.13},  {0.25, 0.09},
-                              {0.12, 0.07}, {0.06, 0.06}, {0.03, 0.05}, {0.015, 0.04}};
+    } cases[TS_AIMED_BETS] = {{0.85, 0.12}, {0.6, 0.28}, {0.4, 0.16}, {0.25, 0.09}, {0.12, 0.06}, {0.06, 0.05}, {0.03, 0.04}, {0.015, 0.04}};
     double p = aim.level, tour = fmin(2, ts_certificate_excess(certificate, 0)), taken = 0;
     for (size_t i = 0; i < TS_AIMED_BETS; i++) {
         double gap = cases[i].distance * fmin(p, 1 - p), mu = p - gap;
@@ -85,17 +94,17 @@ static double aim_at_threshold(ts_bets *bets, const ts_certificate *certificate,
     return taken;
 }
 
-/* Where a precision goal is likely to be decided, as a normal law for log eta. A goal that is out
-   of reach is treated as one that takes about 2 * 10^7 draws. */
+/* Where a precision goal is likely to be decided, as a range of log eta. A goal that is out
+   of reach is treated as one that takes about 10^7 draws. */
 static void aim_at_width(ts_aim aim, double log_needed, double *centre, double *spread) {
     bool known = !isnan(aim.level);
     double p = known ? aim.level : 0.5;
     double variance = presumed_variance(aim, p) / ((1 - p) * (1 - p)); /* of the gain */
     double draws = 2e6;
     if (!isnan(aim.gap))
-        draws = fmin(2e7, 2 * (log_needed + 2) * variance * pow((1 - p) / aim.gap, 2));
+        draws = fmin(1.5e7, 2 * (log_needed + 2) * variance * pow((1 - p) / aim.gap, 2));
     *centre = 0.5 * log(2 * (log_needed + 2) / (draws * variance));
-    *spread = isnan(aim.gap) ? 1.4 : known ? 0.8 : 1.4;
+    *spread = known && !isnan(aim.gap) ? 1.2 : 2.5;
 }
 
 void ts_bets_choose(ts_bets *bets, const ts_certificate *certificate, double alpha, ts_aim aim) {
@@ -105,7 +114,8 @@ void ts_bets_choose(ts_bets *bets, const ts_certificate *certificate, double alp
     bets->log_needed = log((one_dependent ? 2 : 1) / alpha);
     bets->count = TS_LADDER_BETS;
 
-    double rarity = fmin(0.025, isnan(aim.level) ? aim.gap : aim.level);
+    /* A rare event needs a smaller excess. A small gap hints at one, unless it is out of reach. */
+    double rarity = fmin(0.025, !isnan(aim.level) ? aim.level : aim.gap > 1e-7 ? 100 * aim.gap : 1);
     double largest = 0.95 / ts_certificate_reach(certificate, 0.03);
     double aimed = 0, centre = 0, spread = 1, bump[TS_LADDER_BETS], bump_total = 0;
     if (aim.kind == TS_AIM_THRESHOLD) aimed = aim_at_threshold(bets, certificate, aim);
@@ -115,9 +125,9 @@ void ts_bets_choose(ts_bets *bets, const ts_certificate *certificate, double alp
         double x = fmin(0.95 / eta, ts_certificate_reach(certificate, eta * rarity / 25));
         bets->items[k] = make_bet(certificate, eta, x);
         double distance = (log(eta) - fmin(centre, log(largest))) / spread;
-        bump_total += bump[k] = exp(-distance * distance / 2) + 1e-300;
+        bump_total += bump[k] = 1 / (1 + pow(distance, 8));
     }
-    double bumped = aim.kind == TS_AIM_WIDTH ? 0.85 : 0;
+    double bumped = aim.kind == TS_AIM_WIDTH ? 0.9 : 0;
     for (int k = 0; k < TS_LADDER_BETS; k++)
         bets->items[k].log_weight =
             log((1 - aimed - bumped) * 4 / ((k + 4) * (k + 5)) + bumped * bump[k] / bump_total);

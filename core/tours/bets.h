@@ -14,6 +14,7 @@ enum { TS_LADDER_BETS = 48, TS_AIMED_BETS = 8 };
 typedef struct ts_bet {
     double eta, x, log_weight;
     double psi;        /* the price of each squared gain (Fan, Grama and Liu, 2015) */
+    double quartic; /* the price of each fourth power, in the bound that uses them */
     double excess;     /* beta(x): what the gains below -x can add to a tour's mean gain */
     double log_charge; /* log(1 - eta x): the worst that an unfinished tour can turn out */
 } ts_bet;
@@ -27,8 +28,11 @@ typedef struct ts_bets {
 typedef struct ts_gains {
     double sum, squares;      /* over finished tours */
     double finished, charged; /* how many tours */
+    double fourths; /* the sum of the fourth powers, or 0 if it is not known */
 } ts_gains;
 
+/* A lower bound on the sum of log(1 + eta max(U, -x)) over the finished tours. */
+double ts_bet_growth(const ts_bet *bet, ts_gains gains);
 bool ts_bets_accept(const ts_bets *bets, ts_gains gains);
 
 /* What is known, before any tour, of the claim mu < p about a mean within [0, 1]. */

@@ -79,7 +79,7 @@ int ts_certificate_add_finite_chain(ts_certificate *certificate, const double *m
         if (last || (double)k >= due) {
             add_knot(&knots, (double)k, beta);
             /* Each chord spans a fall of about a third, which it overstates by 2% at most. */
-            due = (double)k + fmin(fmax(1, 0.4 / -log(ratio)), 1 + (double)k / 2);
+            due = (double)k + floor(fmin(0.4 / -log(ratio), (double)k / 5));
         }
         if (last)
             return ts_certificate_add_table(certificate, knots.x, knots.beta, knots.count,

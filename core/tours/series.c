@@ -88,9 +88,12 @@ static bool accepts(const end_search *search, double distance) {
     const ts_tour_counts *counts = search->counts;
     double divisor = search->room - distance, end = search->mean + search->direction * distance;
     double squares = ts_sums_deviation(search->series->sums, counts, end);
+    const double *fourth = search->series->fourth;
+    double rounding = 1e-9 * (fourth[0] + pow(end, 4) * fourth[4]);
+    double fourths = fabs(around_mean(fourth, 5, end)) + rounding;
     return ts_bets_accept(search->bets, (ts_gains){distance * counts->length / divisor,
-                                                   squares / divisor / divisor, counts->finished,
-                                                   counts->charged});
+        squares / divisor / divisor, counts->finished, counts->charged,
+        fourths > 1e-250 ? fourths / pow(divisor, 4) : 0});
 }
 
 /* An accepted distance below `known`, or else NaN. Acceptance is not monotone in the distance, but

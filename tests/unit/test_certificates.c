@@ -129,6 +129,22 @@ static void an_impossible_certificate_is_named(void **state) {
     assert_int_equal(certificate.steps, 0);
 }
 
+static void assert_growth_is_understated(const ts_bet *bet, rng *random) {
+    for (int trial_index = 0; trial_index < 12; trial_index++) {
+        ts_gains gains = {0};
+        double growth = 0, size = 0, scale = bet->x * pow(2, 2 - trial_index);
+        for (int tour = 0; tour <= trial_index % 3; tour++) {
+            double gain = trial_index == 3 ? -bet->x : scale * rng_normal(random);
+            growth += log1p(bet->eta * fmax(gain, -bet->x));
+            size += fabs(bet->eta * gain);
+            gains.sum += gain;
+            gains.squares += gain * gain;
+            gains.fourths += pow(gain, 4);
+        }
+        assert_at_most(ts_bet_growth(bet, gains), growth + 1e-13 * size);
+    }
+}
+
 /* These are all that Ville's inequality needs of the bets, however they were aimed. */
 static void every_choice_of_bets_is_fair(void **state) {
     (void)state;
@@ -148,11 +164,7 @@ static void every_choice_of_bets_is_fair(void **state) {
             weight += exp(bet->log_weight);
             assert_true(bet->eta > 0 && bet->eta * bet->x < 1);
             assert_at_least(bet->excess, ts_certificate_excess(certificate, bet->x));
-            for (int step = -20; step <= 60; step++) {
-                double gain = bet->x * step / 20;
-                assert_at_least(log1p(bet->eta * gain) + 1e-13,
-                                bet->eta * gain - bet->psi * gain * gain);
-            }
+            assert_growth_is_understated(bet, &random);
         }
         assert_at_most(weight, 1);
         assert_at_least(weight, 0.9);

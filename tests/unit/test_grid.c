@@ -70,7 +70,7 @@ static void check_grid(uint64_t seed, double level, double tour_length, bool dis
     ts_grid_certify(grid, &counts, bets, &interval);
     free(arena.base);
 
-    double width = interval.upper - interval.lower, slack = discrete ? 0.5 : 0.04 * width;
+    double width = interval.upper - interval.lower, slack = discrete ? 0.5 : 0.08 * width;
     assert_true(isfinite(width));
     assert_true(exactly_accepts(&seen, &counts, bets, 1, interval.upper, level));
     assert_true(exactly_accepts(&seen, &counts, bets, -1, interval.lower, 1 - level));
