@@ -4,6 +4,11 @@
 #include "core/engine/selection.h"
 #include "core/engine/state.h"
 
+typedef struct shared_bets {
+    double low, high;
+    const ts_bets *bets;
+} shared_bets;
+
 typedef struct builder {
     ts_config config;
     ts_census census;
@@ -12,6 +17,7 @@ typedef struct builder {
     ts_engine *engine; /* NULL while measuring */
     ts_tours *tours;
     size_t slots;
+    shared_bets last_bets[2]; /* of the present goal: for the two ends of a credible interval */
 } builder;
 
 static int complete_config(ts_config *config, ts_error *error) {
@@ -72,8 +78,8 @@ static void track_columns(const builder *build) {
         ts_diagnostics_track(engine->diagnostics, engine->tracked_count, column,
                              build->brief && !is_named(build, column));
         engine->tracked[engine->tracked_count++] =
-            (ts_tracked){.figures = {column, 0, 0, false, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN,
-                                     NAN, NAN, NAN, NAN, NAN},
+            (ts_tracked){.figures = {column, 0, 0, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN,
+                                     NAN, NAN, NAN},
                          .ess_needed = NAN,
                          .rhat_limit = NAN};
         ts_bounded_column range = {.column = column};
@@ -99,6 +105,19 @@ static ts_measure *add_measure(builder *build, int kind, const ts_quantity *quan
     return ts_tours_measure(build->tours, &build->arena, build->config.chains, kind, quantity);
 }
 
+/* Bets depend on the goal and the range alone, so the parameters of a glob mostly share them. */
+static const ts_bets *add_bets(builder *build, const ts_goal *goal, const ts_quantity *quantity,
+                               double low, double high) {
+    shared_bets *last = &build->last_bets[quantity->level > 0.5];
+    if (last->low == low && last->high == high) return last->bets;
+    ts_bets *bets = ts_arena_take(&build->arena, 2, sizeof *bets);
+    for (int upper = 0; bets && upper < 2; upper++)
+        ts_bets_choose(&bets[upper], build->config.certificate, build->engine->alpha,
+                       ts_aim_for(goal, quantity, low, high, upper));
+    *last = (shared_bets){low, high, bets};
+    return bets;
+}
+
 /* While measuring, a parameter's values and squares are counted for each goal that could add them.
  */
 static void add_tour_sums(builder *build, const ts_goal *goal, ts_target *target,
@@ -118,10 +137,7 @@ static void add_tour_sums(builder *build, const ts_goal *goal, ts_target *target
                    ts_selection_range(&build->config, quantity->column, &low, &high);
     target->guarantee = bounded && build->config.certificate ? TS_CERTIFIED : TS_REGENERATIVE;
     if (target->guarantee != TS_CERTIFIED) return;
-    target->bets = ts_arena_take(&build->arena, 2, sizeof *target->bets);
-    for (int upper = 0; build->engine && upper < 2; upper++)
-        ts_bets_choose(&target->bets[upper], build->config.certificate, build->engine->alpha,
-                       ts_aim_for(goal, quantity, low, high, upper));
+    target->bets = add_bets(build, goal, quantity, low, high);
     target->interval.lower = quantity->kind == TS_QUANTILE ? -INFINITY : low;
     target->interval.upper = quantity->kind == TS_QUANTILE ? INFINITY : high;
 }
@@ -159,6 +175,7 @@ static void cover(ts_tracked *tracked, const ts_goal *goal) {
 static void add_goal(builder *build, const ts_goal *goal) {
     ts_engine *engine = build->engine;
     bool *covers = NULL;
+    build->last_bets[0] = build->last_bets[1] = (shared_bets){0};
     if (goal->kind != TS_GOAL_ESTIMATE) {
         covers = ts_arena_take(&build->arena, build->census.tracked, sizeof *covers);
         if (!engine) return;

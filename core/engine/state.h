@@ -29,7 +29,7 @@ typedef struct ts_target {
     const ts_bounded_column *range;
     size_t slot;         /* in the diagnostics */
     ts_measure *measure; /* in the tours */
-    ts_bets *bets;       /* for the lower and the upper end */
+    const ts_bets *bets; /* for the lower and the upper end */
 
     ts_interval interval;
     ts_goal_state state;

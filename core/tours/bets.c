@@ -6,11 +6,12 @@
 
 double ts_bet_growth(const ts_bet *bet, ts_gains gains) {
     double eta = bet->eta, price = bet->psi * gains.squares;
-    /* psi charges every gain as if it were -x. Where most are far smaller, it is cheaper to take the
-       logarithm's series to its fourth term, with the cubes bounded by Cauchy and Schwarz. */
+    /* psi charges every gain as if it were -x. Where most are far smaller, it is cheaper to take
+       the logarithm's series to its fourth term, with the cubes bounded by Cauchy and Schwarz. */
     if (gains.fourths > 0)
-        price = fmin(price, eta * eta * (gains.squares / 2 + eta * sqrt(gains.squares * gains.fourths) / 3) +
-                                bet->quartic * gains.fourths);
+        price = fmin(
+            price, eta * eta * (gains.squares / 2 + eta * sqrt(gains.squares * gains.fourths) / 3) +
+                       bet->quartic * gains.fourths);
     return eta * gains.sum - price;
 }
 
@@ -21,7 +22,8 @@ bool ts_bets_accept(const ts_bets *bets, ts_gains gains) {
     if (bets->power * gains.sum * gains.sum < 2 * gains.squares * bets->log_needed) return false;
     double tours = gains.finished + gains.charged, wealth = 0;
     for (const ts_bet *bet = bets->items; bet < bets->items + bets->count; bet++) {
-        double log_growth = ts_bet_growth(bet, gains) - tours * bet->eta * bet->excess + gains.charged * bet->log_charge;
+        double log_growth = ts_bet_growth(bet, gains) - tours * bet->eta * bet->excess +
+                            gains.charged * bet->log_charge;
         double log_share = bet->log_weight + bets->power * log_growth - bets->log_needed;
         if (log_share >= 0) return true;
         if (log_share > -12) wealth += exp(log_share);
@@ -49,23 +51,28 @@ static ts_bet make_bet(const ts_certificate *certificate, double eta, double x) 
                                : -log_charge - stake - stake * stake * (0.5 + stake / 3);
     return (ts_bet){.eta = eta,
                     .x = x,
-                    .psi = eta * eta * (0.5 + stake / 3) + rest / (x * x), .quartic = rest / pow(x, 4),
+                    .psi = eta * eta * (0.5 + stake / 3) + rest / (x * x),
+                    .quartic = rest / pow(x, 4),
                     .excess = ts_certificate_excess(certificate, x),
                     .log_charge = log_charge};
 }
 
-/* The bet that grows fastest if a tour's gain has this mean and this mean square. */
-static ts_bet best_bet(const ts_certificate *certificate, double mean, double square) {
-    double shortest = ts_certificate_reach(certificate, mean / 2), best_growth = -INFINITY;
+/* The bet that grows fastest if each tour brings these gains. */
+static ts_bet best_bet(const ts_certificate *certificate, ts_gains tour) {
+    double shortest = ts_certificate_reach(certificate, tour.sum / 2), best_growth = -INFINITY;
     ts_bet best = make_bet(certificate, 0.5 / shortest, shortest);
-    for (int i = 0; i < 64; i++) {
-        double x = shortest * pow(1.025, i), edge = mean - ts_certificate_excess(certificate, x);
-        if (!(edge > 0)) continue;
-        ts_bet bet = make_bet(certificate, fmin(edge / (square + edge * x), 0.99 / x), x);
-        double growth = bet.eta * edge - bet.psi * square;
-        if (growth <= best_growth) continue;
-        best_growth = growth;
-        best = bet;
+    for (int i = 0; i < 32; i++) {
+        double x = shortest * pow(1.05, i), edge = tour.sum - ts_certificate_excess(certificate, x);
+        /* The best eta lies between that under psi and that for normal gains. */
+        double low = fmin(edge / (tour.squares + edge * x), 0.99 / x);
+        double high = fmin(edge / tour.squares, 0.99 / x);
+        for (int step = 0; step <= 4 && edge > 0; step++) {
+            ts_bet bet = make_bet(certificate, low + (high - low) * step / 4, x);
+            double growth = ts_bet_growth(&bet, tour) - bet.eta * bet.excess;
+            if (growth <= best_growth) continue;
+            best_growth = growth;
+            best = bet;
+        }
     }
     return best;
 }
@@ -80,14 +87,17 @@ static double presumed_variance(ts_aim aim, double mu) {
 static double aim_at_threshold(ts_bets *bets, const ts_certificate *certificate, ts_aim aim) {
     static const struct {
         double distance, weight; /* distance is a share of the way to the nearer of 0 and 1 */
-    } cases[TS_AIMED_BETS] = {{0.85, 0.12}, {0.6, 0.28}, {0.4, 0.16}, {0.25, 0.09}, {0.12, 0.06}, {0.06, 0.05}, {0.03, 0.04}, {0.015, 0.04}};
+    } cases[TS_AIMED_BETS] = {{0.85, 0.12}, {0.6, 0.28},  {0.4, 0.16},  {0.25, 0.09},
+                              {0.12, 0.06}, {0.06, 0.05}, {0.03, 0.04}, {0.015, 0.04}};
     double p = aim.level, tour = fmin(2, ts_certificate_excess(certificate, 0)), taken = 0;
     for (size_t i = 0; i < TS_AIMED_BETS; i++) {
         double gap = cases[i].distance * fmin(p, 1 - p), mu = p - gap;
         double variance = presumed_variance(aim, mu);
         ts_bet *bet = &bets->items[bets->count++];
-        *bet = best_bet(certificate, tour * gap / (1 - p),
-                        tour * (variance + tour * gap * gap) / ((1 - p) * (1 - p)));
+        double square = tour * (variance + tour * gap * gap) / ((1 - p) * (1 - p));
+        double jump = tour * (aim.two_valued ? fmax(1, p / (1 - p)) : sqrt(square));
+        *bet = best_bet(certificate,
+                        (ts_gains){tour * gap / (1 - p), square, 1, 0, 3 * jump * jump * square});
         bet->log_weight = log(cases[i].weight);
         taken += cases[i].weight;
     }

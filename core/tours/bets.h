@@ -14,7 +14,7 @@ enum { TS_LADDER_BETS = 48, TS_AIMED_BETS = 8 };
 typedef struct ts_bet {
     double eta, x, log_weight;
     double psi;        /* the price of each squared gain (Fan, Grama and Liu, 2015) */
-    double quartic; /* the price of each fourth power, in the bound that uses them */
+    double quartic;    /* the price of each fourth power, in the bound that uses them */
     double excess;     /* beta(x): what the gains below -x can add to a tour's mean gain */
     double log_charge; /* log(1 - eta x): the worst that an unfinished tour can turn out */
 } ts_bet;
@@ -28,7 +28,7 @@ typedef struct ts_bets {
 typedef struct ts_gains {
     double sum, squares;      /* over finished tours */
     double finished, charged; /* how many tours */
-    double fourths; /* the sum of the fourth powers, or 0 if it is not known */
+    double fourths;           /* the sum of the fourth powers, or 0 if it is not known */
 } ts_gains;
 
 /* A lower bound on the sum of log(1 + eta max(U, -x)) over the finished tours. */

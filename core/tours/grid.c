@@ -3,8 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "core/special.h"
-
 enum { BINS = 320, KEPT_BINS = 200, SHORT_TOUR = 32, LOWER = 0, UPPER = 1 };
 
 typedef struct open_tour {
@@ -14,12 +12,18 @@ typedef struct open_tour {
     double counts[2][BINS];
 } open_tour;
 
+typedef struct grid_sums {
+    ts_tour_sums tours;
+    double fourths; /* of Y - level tau, less what they are below every point */
+} grid_sums;
+
 typedef struct side {
     double level;
     double fine_from, fine_to; /* a draw between these becomes a point, while there is room */
     size_t size;               /* the last point is infinity */
     double points[BINS];
-    ts_tour_sums steps[BINS]; /* their running sums are the tour sums at each point */
+    double fourths_below;
+    grid_sums steps[BINS]; /* their running sums are the tour sums at each point */
 } side;
 
 struct ts_grid {
@@ -96,11 +100,18 @@ void ts_grid_add(ts_grid *grid, size_t chain, double x) {
     tour->values[at] = x;
 }
 
+static double fourth_power(double x) {
+    return x * x * (x * x);
+}
+
 /* `count` draws of a tour lie in this bin, and `below` in lower ones. */
-static void add_step(ts_tour_sums *step, double count, double below, double length) {
-    step->sum += count;
-    step->squares += count * (2 * below + count);
-    step->by_length += count * length;
+static void add_step(side *bins, size_t bin, double count, double below, double length) {
+    grid_sums *step = &bins->steps[bin];
+    step->tours.sum += count;
+    step->tours.squares += count * (2 * below + count);
+    step->tours.by_length += count * length;
+    double before = below - bins->level * length;
+    step->fourths += fourth_power(before + count) - fourth_power(before);
 }
 
 void ts_grid_finish_tour(ts_grid *grid, size_t chain, double length) {
@@ -110,11 +121,12 @@ void ts_grid_finish_tour(ts_grid *grid, size_t chain, double length) {
         side *bins = &grid->sides[end];
         for (size_t i = 0; i < tour->held; i++) {
             size_t bin = bin_for(grid, end, held_value(tour, end, i));
-            add_step(&bins->steps[bin], 1, (double)i, length);
+            add_step(bins, bin, 1, (double)i, length);
         }
+        bins->fourths_below += fourth_power(bins->level * length);
         double below = 0;
         for (size_t bin = 0; tour->counted && bin < bins->size; bin++) {
-            add_step(&bins->steps[bin], tour->counts[end][bin], below, length);
+            add_step(bins, bin, tour->counts[end][bin], below, length);
             below += tour->counts[end][bin];
         }
     }
@@ -128,17 +140,18 @@ void ts_grid_drop_tour(ts_grid *grid, size_t chain) {
     tour->held = 0;
 }
 
-static void add_sums(ts_tour_sums *total, ts_tour_sums step) {
-    total->sum += step.sum;
-    total->squares += step.squares;
-    total->by_length += step.by_length;
+static void add_sums(grid_sums *total, grid_sums step) {
+    total->tours.sum += step.tours.sum;
+    total->tours.squares += step.tours.squares;
+    total->tours.by_length += step.tours.by_length;
+    total->fourths += step.fourths;
 }
 
 /* A walk up one side's points. */
 typedef struct cursor {
     const side *bins;
     size_t bin;
-    ts_tour_sums sums;
+    grid_sums sums;
 } cursor;
 
 static bool move_up(cursor *at) {
@@ -149,7 +162,7 @@ static bool move_up(cursor *at) {
 
 static cursor at_quantile(const side *bins, const ts_tour_counts *counts) {
     cursor at = {bins, 0, bins->steps[0]};
-    while (at.sums.sum < bins->level * counts->length && move_up(&at)) continue;
+    while (at.sums.tours.sum < bins->level * counts->length && move_up(&at)) continue;
     return at;
 }
 
@@ -160,9 +173,10 @@ static double point_at(const cursor *at) {
 /* The gains of the claim that more than the level lies at or below the cursor's point. */
 static ts_gains gains_at(const cursor *at, const ts_tour_counts *counts) {
     double level = at->bins->level;
-    return (ts_gains){at->sums.sum / level - counts->length,
-                      ts_sums_deviation(at->sums, counts, level) / (level * level),
-                      counts->finished, counts->charged};
+    double fourths = at->bins->fourths_below * (1 + 1e-9) + at->sums.fourths; /* rounded up */
+    return (ts_gains){at->sums.tours.sum / level - counts->length,
+                      ts_sums_deviation(at->sums.tours, counts, level) / (level * level),
+                      counts->finished, counts->charged, fourths / fourth_power(level)};
 }
 
 static double estimate_from(const cursor at[2], const ts_tour_counts *counts) {
@@ -178,10 +192,12 @@ ts_interval ts_grid_regenerative(const ts_grid *grid, const ts_tour_counts *coun
     cursor at[2] = {at_quantile(&grid->sides[LOWER], counts),
                     at_quantile(&grid->sides[UPPER], counts)};
     ts_interval interval = {.estimate = estimate_from(at, counts)};
-    double events = fmin(ts_sums_events(at[LOWER].sums), ts_sums_events(at[UPPER].sums));
+    double events =
+        fmin(ts_sums_events(at[LOWER].tours.sums), ts_sums_events(at[UPPER].tours.sums));
     if (events < TS_EVENTS_NEEDED) interval.obstacle = "too few tours reach beyond the quantile";
-    double critical = ts_student_critical(alpha, fmax(1, events));
-    if (sequential) critical = fmax(critical, ts_sequence_critical(alpha, counts->finished));
+    /* The width also depends on how the draws happen to be spaced, which costs degrees of freedom.
+     */
+    double critical = ts_tours_critical(alpha, fmax(1, events / 4), counts, sequential);
     for (int end = LOWER; end <= UPPER; end++)
         for (ts_gains gains = gains_at(&at[end], counts);
              !(gains.sum > critical * sqrt(gains.squares)) && move_up(&at[end]);)
@@ -221,11 +237,11 @@ static void merge_bins(ts_grid *grid, int end, focus near, double coarseness) {
     size_t kept = 0;
     double rank = 0;
     for (size_t bin = 1; bin < bins->size; bin++) {
-        double joint = bins->steps[kept].sum + bins->steps[bin].sum;
+        double joint = bins->steps[kept].tours.sum + bins->steps[bin].tours.sum;
         double outside = fabs(rank + joint / 2 - near.centre) - joint / 2 - near.radius;
         bool merge = joint <= coarseness * fmax(near.radius / 48, outside / 3);
         if (!merge) {
-            rank += bins->steps[kept++].sum;
+            rank += bins->steps[kept++].tours.sum;
             bins->steps[kept] = bins->steps[bin];
         } else {
             add_sums(&bins->steps[kept], bins->steps[bin]);
@@ -245,7 +261,7 @@ static void refocus_side(ts_grid *grid, int end, double length, double interval_
     side *bins = &grid->sides[end];
     double at_level = bins->level * length, at_end = 0;
     for (size_t bin = 0; bin < bins->size && bins->points[bin] <= interval_end; bin++)
-        at_end += bins->steps[bin].sum;
+        at_end += bins->steps[bin].tours.sum;
     double tail = fmin(at_level, length - at_level);
     double radius = fmin(tail, fmax(at_end - at_level, 2 * sqrt(tail)));
     focus near = {at_level + radius / 2, radius};
@@ -254,7 +270,7 @@ static void refocus_side(ts_grid *grid, int end, double length, double interval_
     double rank = 0;
     bins->fine_from = -INFINITY;
     for (size_t bin = 0; bin < bins->size && rank <= near.centre + radius; bin++) {
-        rank += bins->steps[bin].sum;
+        rank += bins->steps[bin].tours.sum;
         if (rank < near.centre - radius) bins->fine_from = bins->points[bin];
         bins->fine_to = bins->points[bin];
     }

@@ -52,8 +52,9 @@ static bool shows(const ts_plan *plan, const ts_bets *bets, double variance, dou
                   double draws) {
     double gain = (p - mean) / (1 - p), spread = 2 * plan->tour_length - 1; /* geometric tours */
     double square = plan->autocorrelation_time * variance / pow(1 - p, 2) + spread * gain * gain;
-    return ts_bets_accept(bets,
-                          (ts_gains){draws * gain, draws * square, draws / plan->tour_length});
+    double jump = plan->tour_length * fmax(1, p / (1 - p));
+    return ts_bets_accept(bets, (ts_gains){draws * gain, draws * square, draws / plan->tour_length,
+                                           0, 3 * jump * jump * draws * square});
 }
 
 /* How far from the mean one end of the interval lies, with that end turned upwards. */

@@ -62,6 +62,13 @@ static double effective_tours(const ts_series *series, const ts_tour_counts *cou
     return tours >= 1 ? fmin(tours, counts->finished) : 1;
 }
 
+double ts_tours_critical(double alpha, double degrees, const ts_tour_counts *counts,
+                         bool sequential) {
+    /* At the usual lengths a stop on the plain interval misses about a sixth too often. */
+    double critical = ts_student_critical(0.8 * alpha, degrees);
+    return sequential ? fmax(critical, ts_sequence_critical(alpha, counts->finished)) : critical;
+}
+
 ts_interval ts_series_regenerative(const ts_series *series, const ts_tour_counts *counts,
                                    bool one_dependent, double alpha, bool sequential) {
     double mean = series->sums.sum / counts->length, estimate = series->shift + mean;
@@ -70,8 +77,7 @@ ts_interval ts_series_regenerative(const ts_series *series, const ts_tour_counts
     if (one_dependent) variance += 2 * fmax(0, around_mean(series->lagged, 3, mean));
     /* Satterthwaite's degrees of freedom, halved because stopping favours a low variance. */
     double degrees = effective_tours(series, counts, mean);
-    double critical = ts_student_critical(alpha, degrees);
-    if (sequential) critical = fmax(critical, ts_sequence_critical(alpha, counts->finished));
+    double critical = ts_tours_critical(alpha, degrees, counts, sequential);
     double half_width = critical * sqrt(variance) / counts->length;
     return (ts_interval){estimate, estimate - half_width, estimate + half_width, NULL};
 }
@@ -91,9 +97,10 @@ static bool accepts(const end_search *search, double distance) {
     const double *fourth = search->series->fourth;
     double rounding = 1e-9 * (fourth[0] + pow(end, 4) * fourth[4]);
     double fourths = fabs(around_mean(fourth, 5, end)) + rounding;
-    return ts_bets_accept(search->bets, (ts_gains){distance * counts->length / divisor,
-        squares / divisor / divisor, counts->finished, counts->charged,
-        fourths > 1e-250 ? fourths / pow(divisor, 4) : 0});
+    return ts_bets_accept(search->bets,
+                          (ts_gains){distance * counts->length / divisor,
+                                     squares / divisor / divisor, counts->finished, counts->charged,
+                                     fourths > 1e-250 ? fourths / pow(divisor, 4) : 0});
 }
 
 /* An accepted distance below `known`, or else NaN. Acceptance is not monotone in the distance, but

@@ -42,6 +42,9 @@ typedef struct ts_series {
 void ts_series_add_tours(ts_series *series, size_t chain, const double *sums, const double *lengths,
                          size_t count);
 
+/* The standard errors to each end of a regenerative interval. */
+double ts_tours_critical(double alpha, double degrees, const ts_tour_counts *counts,
+                         bool sequential);
 /* Central limit theorem: misses with chance alpha on each side, at a stop on its width or, if
    `sequential`, at any look. */
 ts_interval ts_series_regenerative(const ts_series *series, const ts_tour_counts *counts,

@@ -107,8 +107,7 @@ static bool a_chain_is_at_its_limit(const ts_analysis *analysis) {
     uint64_t limit = analysis->settings->max_draws;
     for (size_t chain = 0; limit && !source->complete && chain < analysis->now.chains; chain++) {
         const ts_feed *feed = &analysis->now.feeds[chain];
-        if (feed->started &&
-            source->methods->progress(source, chain).received >= feed->marked + limit)
+        if (feed->started && ts_analysis_newest(analysis, chain) >= feed->marked + limit)
             return true;
     }
     return false;

@@ -12,13 +12,17 @@ static bool is_over(const ts_source *source, size_t chain) {
            chain_is(source, chain, "died");
 }
 
+uint64_t ts_analysis_newest(const ts_analysis *analysis, size_t chain) {
+    ts_chain_progress progress = analysis->source->methods->progress(analysis->source, chain);
+    return progress.received + progress.lost;
+}
+
 /* What comes after a halt does not count: a chain that we stopped has not ended by itself. */
 void ts_analysis_mark_cuts(ts_analysis *analysis) {
     const ts_source *source = analysis->source;
     for (size_t chain = 0; chain < analysis->now.chains; chain++) {
         bool cut = analysis->halted_as && !source->complete && !is_over(source, chain);
-        analysis->now.feeds[chain].cut =
-            cut ? source->methods->progress(source, chain).received : UINT64_MAX;
+        analysis->now.feeds[chain].cut = cut ? ts_analysis_newest(analysis, chain) : UINT64_MAX;
     }
 }
 

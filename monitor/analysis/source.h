@@ -25,6 +25,7 @@ typedef struct ts_chain_progress {
     const char *label; /* such as its file's name, or NULL */
     const char *state; /* missing, warmup, running, silent, ended, waived or died */
     uint64_t received; /* draws that have arrived */
+    uint64_t lost;     /* draws before the last of those that never will */
 } ts_chain_progress;
 
 typedef struct ts_source ts_source;

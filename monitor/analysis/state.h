@@ -62,6 +62,8 @@ struct ts_analysis {
 /* As the source's read, with `first` counted past the marked draws, and never a wait after a halt.
    `cut` is then set, for a chain that would have gone on. */
 int ts_analysis_read(ts_analysis *analysis, size_t chain, uint64_t first, ts_span *span, bool *cut);
+/* The source's index of the last draw that has arrived. */
+uint64_t ts_analysis_newest(const ts_analysis *analysis, size_t chain);
 void ts_analysis_mark_cuts(ts_analysis *analysis);
 const double *ts_analysis_previous(const ts_analysis *analysis, size_t chain, uint64_t first);
 /* Notes that these draws, from `first` on, have been used. */

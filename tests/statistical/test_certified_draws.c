@@ -37,7 +37,7 @@ static void the_hmo_benchmark(void **state) {
 static void unaim(ts_engine *engine) {
     for (size_t i = 0; i < engine->target_count; i++)
         for (int end = 0; end < 2; end++)
-            ts_bets_choose(&engine->targets[i].bets[end], &engine->certificate, engine->alpha,
+            ts_bets_choose((ts_bets *)&engine->targets[i].bets[end], &engine->certificate, engine->alpha,
                            (ts_aim){TS_AIM_NOWHERE, NAN, NAN});
 }
 

@@ -26,6 +26,7 @@ static bool exactly_accepts(const history *seen, const ts_tour_counts *counts, c
         double gain = seen->lengths[j] > 0 ? hits[j] / level - seen->lengths[j] : 0;
         gains.sum += gain;
         gains.squares += gain * gain;
+        gains.fourths += pow(gain, 4);
     }
     return ts_bets_accept(bets, gains);
 }

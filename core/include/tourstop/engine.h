@@ -165,10 +165,10 @@ typedef struct ts_parameter {
     size_t column;
     unsigned flags;
     size_t odd_chain;
-    bool blocks_goal; /* it is constant or not finite, and a goal that names it cannot be met */
     double mean, sd, q5, q50, q95;
     double mcse_mean, mcse_sd, mcse_q5, mcse_q50, mcse_q95;
     double ess_bulk, ess_tail, rhat;
+    bool blocks_goal; /* it is constant or not finite, and a goal that names it cannot be met */
 } ts_parameter;
 
 typedef struct ts_chain_figures {
