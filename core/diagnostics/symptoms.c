@@ -91,7 +91,7 @@ bool ts_has_heavy_tails(ts_view *view) {
     if (depth < FEWEST_TAIL_DRAWS || ts_moments_kurtosis(&view->moments) < LIGHT_KURTOSIS)
         return false;
     for (int upper = 0; upper < 2; upper++) {
-        if (tail_shape(view, upper, depth) > CRITICAL_SHAPE * (1 + 2 / sqrt(depth)) &&
+        if (tail_shape(view, upper, depth) > CRITICAL_SHAPE * (1 + 3 / sqrt(depth)) &&
             tail_shape(view, upper, floor(depth / DEEPER)) > CRITICAL_SHAPE)
             return true;
     }

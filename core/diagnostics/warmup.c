@@ -15,6 +15,8 @@
 
 static const double FALSE_ALARMS = 1e-4; /* for each call */
 static const double UNUSUAL = 0.05;
+/* Few degrees of freedom for each effective draw, as a short reference understates its own time. */
+static const double DEGREES_SHARE = 0.25;
 /* Above this kurtosis, a far mean may be one outlier, so the ranks must show the start too. */
 static const double NORMAL_ENOUGH = 4;
 enum { SHORTEST_REFERENCE = 16, MOST_CANDIDATES = 64 };
@@ -88,7 +90,8 @@ static void measure_reference(trace *column) {
 
 static void measure_correlation(trace *column) {
     column->time = fmax(ts_correlation_of(&column->scratch->lags, &column->reference).time, 1);
-    column->degrees = column->reference.count / column->time / 2;
+    double size = column->reference.count / column->time;
+    column->degrees = fmax((size - (double)column->chains) * DEGREES_SHARE, DEGREES_SHARE);
 }
 
 /* The sum over chains of the squared standardised distance of a stretch from the reference. */
@@ -164,6 +167,7 @@ static void examine_column(void *argument, size_t index, size_t worker) {
         const ts_ordered *sorted =
             ts_sort(&scratch->sorter, scratch->draws, column.total, moments.least, moments.most);
         ts_rank_scores(&scratch->ranker, sorted, scratch->values);
+        if (reference_kurtosis(&column) > NORMAL_ENOUGH) return; /* a rare event shows nothing */
         if (warmup_of_values(&column, job->level) == 0) return;
     }
     scratch->warmup = choice;
