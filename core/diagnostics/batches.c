@@ -61,7 +61,7 @@ ts_batches ts_batches_copy(const ts_batches *series, float *batches) {
 }
 
 /* Turns each value v into slope * v + shift. */
-static void map_values(ts_batches *series, double slope, double shift) {
+TS_VECTORISED static void map_values(ts_batches *series, double slope, double shift) {
     double count = (double)series->count, batch_shift = shift * (double)series->size;
     for (size_t i = 0, length = ts_batches_length(series); i < length; i++)
         series->sums[i] = (float)(slope * series->sums[i] + batch_shift);

@@ -12,11 +12,11 @@ ts_intake ts_intake_start(ts_scratch *scratch, size_t chains, size_t count,
     return intake;
 }
 
-void ts_intake_rank(ts_intake *intake, ts_sketch *sketch) {
+void ts_intake_rank(ts_intake *intake, ts_sketch *sketch, bool rescore) {
     ts_scratch *scratch = intake->scratch;
-    ts_sketch_add(sketch, scratch->draws, intake->count, intake->after.least, intake->after.most,
-                  &scratch->sorter, &scratch->update);
-    if (scratch->update.moved) ts_sketch_total(sketch, &scratch->totals);
+    ts_arrivals arrivals = {scratch->draws, scratch->lengths, intake->count, intake->after.least,
+                            intake->after.most};
+    ts_sketch_add(sketch, &arrivals, rescore, &scratch->sorter, &scratch->update);
     intake->sketch = sketch;
 }
 
@@ -42,46 +42,52 @@ static const int16_t *score_table(const ts_sketch *sketch, const ts_function *fu
     return function->kind == TS_OF_SCORE ? sketch->scores : sketch->folded_scores;
 }
 
-static void rescore(const ts_intake *intake, ts_track *track) {
-    const int16_t *scores = score_table(intake->sketch, &track->function);
-    const double *before = intake->scratch->update.past.before;
-    double sum = 0, squares = 0, count = intake->before.count;
-    if (count == 0) return;
-    for (size_t cell = 0; cell < TS_SKETCH_CELLS; cell++) {
-        double weighted = (before[cell + 1] - before[cell]) * scores[cell];
-        sum += weighted;
-        squares += weighted * scores[cell];
+static void rescore(ts_batches *series, const int16_t *scores, const ts_cell_totals *past) {
+    double sums[2] = {0}, squares[2] = {0};
+    for (size_t cell = 0; cell < TS_SKETCH_CELLS; cell += 2) {
+        for (size_t k = 0; k < 2; k++) {
+            double weighted =
+                (past->before[cell + k + 1] - past->before[cell + k]) * scores[cell + k];
+            sums[k] += weighted;
+            squares[k] += weighted * scores[cell + k];
+        }
     }
-    double mean = sum / count;
-    ts_batches_restate(track->chains, intake->chains, mean, squares / count - mean * mean);
+    double count = (double)series->count, mean = (sums[0] + sums[1]) / count;
+    ts_batches_restate(series, 1, mean, (squares[0] + squares[1]) / count - mean * mean);
 }
 
-static void move_threshold(const ts_intake *intake, ts_track *track) {
-    const ts_scratch *scratch = intake->scratch;
+static void recount(ts_batches *series, const ts_function *function, ts_standing past) {
+    double below = past.below / (double)series->count,
+           tied = past.up_to / (double)series->count - below;
+    double weight = function->kind == TS_OF_SIDE ? 0.5 : 1, mean = below + weight * tied;
+    ts_batches_restate(series, 1, mean, below + weight * weight * tied - mean * mean);
+}
+
+static void rerank(const ts_intake *intake, ts_track *track) {
+    const ts_sketch_update *update = &intake->scratch->update;
     ts_function *function = &track->function;
     double rank = floor(1 + (intake->after.count - 1) * function->level);
-    function->high = ts_sketch_value(intake->sketch, &scratch->totals, rank);
-    if (intake->before.count == 0) return;
-    ts_standing past = ts_sketch_standing(intake->sketch, &scratch->update.past, function->high);
-    double below = past.below / intake->before.count, up_to = past.up_to / intake->before.count;
-    double tied = up_to - below, weight = function->kind == TS_OF_SIDE ? 0.5 : 1;
-    double mean = below + weight * tied;
-    ts_batches_restate(track->chains, intake->chains, mean,
-                       below + weight * weight * tied - mean * mean);
+    function->high = ts_sketch_value(intake->sketch, &update->totals, rank);
+    for (size_t chain = 0; chain < intake->chains; chain++) {
+        const ts_cell_totals *past = &update->past[chain];
+        if (track->chains[chain].count == 0) continue;
+        if (ts_function_is_score(function))
+            rescore(&track->chains[chain], score_table(intake->sketch, function), past);
+        else
+            recount(&track->chains[chain], function,
+                    ts_sketch_standing(intake->sketch, past, function->high));
+    }
 }
 
 static void follow_the_draws(const ts_intake *intake, ts_track *track) {
     if (track->function.kind == TS_OF_EVENT) return;
     if (!ts_function_is_ranked(&track->function))
         recentre(intake, track);
-    else if (intake->scratch->update.moved && ts_function_is_score(&track->function))
-        rescore(intake, track);
-    else if (intake->scratch->update.moved)
-        move_threshold(intake, track);
+    else if (intake->scratch->update.rescored)
+        rerank(intake, track);
 }
 
 void ts_intake_feed(const ts_intake *intake, ts_track *track) {
-    if (intake->count == 0) return;
     follow_the_draws(intake, track);
     const ts_scratch *scratch = intake->scratch;
     double *values = scratch->values;
@@ -123,7 +129,7 @@ static void start_digest(const ts_diagnostics *diagnostics, size_t index) {
     size_t chains = diagnostics->shape.chains;
     ts_digest *digest = &diagnostics->digests[index];
     digest->moments = (ts_moments){0};
-    ts_sketch_clear(&digest->sketch);
+    ts_sketch_start(&digest->sketch, diagnostics->counts + index * chains, chains);
     for (size_t chain = 0; chain < chains; chain++) {
         const ts_chain_store *store = &diagnostics->chains[chain];
         size_t slab = store->leaving / TS_SLAB_DRAWS, rest = store->draws - store->leaving;
@@ -158,7 +164,7 @@ static void batch_column(void *argument, size_t index, size_t worker) {
     for (size_t chain = 0, start = 0; chain < chains; start += scratch->lengths[chain++])
         ts_movement_add(&diagnostics->movement[index * chains + chain], scratch->draws + start,
                         scratch->lengths[chain]);
-    ts_intake_rank(&intake, &digest->sketch);
+    ts_intake_rank(&intake, &digest->sketch, false);
     for (size_t track = 0; track < TS_TRACKS; track++)
         ts_intake_feed(&intake, &digest->tracks[track]);
     for (ts_slot *slot = diagnostics->full[index].slots; slot; slot = slot->next)

@@ -3,7 +3,8 @@
    Ranks and quantiles are those of the draws so far, so a track's function changes as the run goes
    on. Left alone, that would hide a drift, since each draw would be measured against a standard
    that has drifted with it. So whenever a function changes, the earlier batches are moved and
-   stretched to the mean and variance that the new function gives the earlier draws. */
+   stretched to the mean and variance that the new function gives the earlier draws, which
+   the sketch knows for each chain. A query always takes the latest ranks in this way. */
 #ifndef TS_DIAGNOSTICS_BATCHING_H
 #define TS_DIAGNOSTICS_BATCHING_H
 
@@ -20,7 +21,7 @@ typedef struct ts_intake {
 /* For the `count` draws that have been gathered. */
 ts_intake ts_intake_start(ts_scratch *scratch, size_t chains, size_t count,
                           const ts_moments *before);
-void ts_intake_rank(ts_intake *intake, ts_sketch *sketch);
+void ts_intake_rank(ts_intake *intake, ts_sketch *sketch, bool rescore);
 /* A ranked function needs ts_intake_rank first. */
 void ts_intake_feed(const ts_intake *intake, ts_track *track);
 

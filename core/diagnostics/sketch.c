@@ -1,55 +1,61 @@
 #include "core/diagnostics/sketch.h"
 
-#include <math.h>
 #include <string.h>
 
+#include "core/diagnostics/edges.h"
 #include "core/diagnostics/ranks.h"
+#include "core/diagnostics/vector.h"
 #include "core/special.h"
 
-enum { MOST_EDGES = TS_SKETCH_BINS - 1, SEARCHES_AT_ONCE = 8 };
+enum { SEARCHES_AT_ONCE = 8 };
 static const double LARGEST_WHOLE = 0x1p52;
 
-void ts_sketch_clear(ts_sketch *sketch) {
-    memset(sketch, 0, sizeof *sketch);
-    for (size_t i = 0; i < TS_SKETCH_BINS; i++) sketch->edges[i] = INFINITY;
-    sketch->whole = true;
+static void set_edges(ts_sketch *sketch, const double *edges, size_t used) {
+    for (size_t i = 0; i < TS_SKETCH_BINS; i++) sketch->edges[i] = i < used ? edges[i] : INFINITY;
+    sketch->used = used;
 }
 
-void ts_sketch_total(const ts_sketch *sketch, ts_sketch_totals *totals) {
+void ts_sketch_start(ts_sketch *sketch, ts_cell_counts *counts, size_t chains) {
+    *sketch = (ts_sketch){.chains = chains, .counts = counts, .extent.whole = true};
+    memset(counts, 0, chains * sizeof *counts);
+    set_edges(sketch, NULL, 0);
+}
+
+void ts_sketch_copy(ts_sketch *copy, ts_cell_counts *counts, const ts_sketch *sketch) {
+    *copy = *sketch;
+    copy->counts = memcpy(counts, sketch->counts, sketch->chains * sizeof *counts);
+}
+
+TS_VECTORISED static void total(const ts_cell_counts *counts, size_t chains,
+                                ts_cell_totals *totals) {
+    double *after = memcpy(totals->before + 1, counts->in, sizeof counts->in), sum = 0;
+    for (size_t chain = 1; chain < chains; chain++)
+        for (size_t cell = 0; cell < TS_SKETCH_CELLS; cell++) after[cell] += counts[chain].in[cell];
     totals->before[0] = 0;
-    for (size_t cell = 0; cell < TS_SKETCH_CELLS; cell++)
-        totals->before[cell + 1] = totals->before[cell] + sketch->counts[cell];
+    for (size_t cell = 0; cell < TS_SKETCH_CELLS; cell += 2) {
+        double both = after[cell] + after[cell + 1];
+        after[cell] += sum;
+        after[cell + 1] = sum += both;
+    }
 }
 
-/* The draws inside a bin count as evenly spread over the numbers, or the integers, strictly between
-   its ends. */
-typedef struct span {
-    double low, high;
-} span;
-
-static span bin_span(const ts_sketch *sketch, size_t bin) {
-    return (span){bin > 0 ? sketch->edges[bin - 1] : sketch->least - sketch->whole,
-                  bin < sketch->used ? sketch->edges[bin] : sketch->most + sketch->whole};
-}
-
-static double point_in(span ends, double share, bool whole) {
-    if (whole) return fmin(ends.low + 1 + floor((ends.high - ends.low - 1) * share), ends.high);
-    double half = (ends.high / 2 - ends.low / 2) * share; /* the width itself may overflow */
-    return fmin(ends.low + half + half, ends.high);
+static ts_span bin_span(const ts_sketch *sketch, size_t bin) {
+    const ts_extent *extent = &sketch->extent;
+    return (ts_span){bin > 0 ? sketch->edges[bin - 1] : extent->least - extent->whole,
+                     bin < sketch->used ? sketch->edges[bin] : extent->most + extent->whole};
 }
 
 static double clamp_share(double share) {
     return share > 0 ? (share < 1 ? share : 1) : 0;
 }
 
-/* For an x in the given bin. */
-static ts_standing standing_in(const ts_sketch *sketch, const ts_sketch_totals *totals, size_t bin,
-                               double x) {
+ts_standing ts_sketch_standing_in(const ts_sketch *sketch, const ts_cell_totals *totals, size_t bin,
+                                  double x) {
     const double *before = totals->before + 2 * bin;
     if (x == sketch->edges[bin]) return (ts_standing){before[1], before[2]};
-    span ends = bin_span(sketch, bin);
+    ts_span ends = bin_span(sketch, bin);
     double inside = before[1] - before[0], below, up_to;
-    if (sketch->whole) {
+    if (sketch->extent.whole) {
         below = (ceil(x) - ends.low - 1) / (ends.high - ends.low - 1);
         up_to = (floor(x) - ends.low) / (ends.high - ends.low - 1);
     } else {
@@ -66,19 +72,20 @@ static size_t bin_of(const double *edges, double x) {
     return bin;
 }
 
-ts_standing ts_sketch_standing(const ts_sketch *sketch, const ts_sketch_totals *totals, double x) {
-    return standing_in(sketch, totals, bin_of(sketch->edges, x), x);
+ts_standing ts_sketch_standing(const ts_sketch *sketch, const ts_cell_totals *totals, double x) {
+    return ts_sketch_standing_in(sketch, totals, bin_of(sketch->edges, x), x);
 }
 
-double ts_sketch_value(const ts_sketch *sketch, const ts_sketch_totals *totals, double rank) {
+double ts_sketch_value(const ts_sketch *sketch, const ts_cell_totals *totals, double rank) {
+    const double *before = totals->before;
     double middle = rank - 0.5;
     size_t cell = 0;
     for (size_t step = TS_SKETCH_CELLS / 2; step > 0; step /= 2)
-        cell += totals->before[cell + step] <= middle ? step : 0;
-    if (cell > 2 * sketch->used) return sketch->most;
+        cell += before[cell + step] <= middle ? step : 0;
+    if (cell > 2 * sketch->used) return sketch->extent.most;
     if (cell % 2) return sketch->edges[cell / 2];
-    double share = (middle - totals->before[cell]) / sketch->counts[cell];
-    return point_in(bin_span(sketch, cell / 2), clamp_share(share), sketch->whole);
+    double share = (middle - before[cell]) / (before[cell + 1] - before[cell]);
+    return ts_span_point(bin_span(sketch, cell / 2), clamp_share(share), sketch->extent.whole);
 }
 
 /* Several searches run side by side, because each is one long chain of dependent loads. */
@@ -101,116 +108,82 @@ static void find_cells(const double *edges, const double *draws, size_t count, u
     }
 }
 
-static void count_draws(ts_sketch *sketch, const double *draws, size_t count, uint16_t *cells) {
-    find_cells(sketch->edges, draws, count, cells);
-    for (size_t i = 0; i < count; i++) sketch->counts[cells[i]]++;
+static void count_cells(ts_sketch *sketch, const size_t *lengths, const uint16_t *cells,
+                        double weight) {
+    for (size_t chain = 0; chain < sketch->chains; cells += lengths[chain++])
+        for (size_t i = 0; i < lengths[chain]; i++) sketch->counts[chain].in[cells[i]] += weight;
+}
+
+static void take(ts_sketch *sketch, const ts_arrivals *arrivals, ts_sketch_update *update) {
+    for (size_t chain = 0; update->rescored && chain < sketch->chains; chain++)
+        total(&sketch->counts[chain], 1, &update->past[chain]);
+    find_cells(sketch->edges, arrivals->draws, arrivals->count, update->cells);
+    count_cells(sketch, arrivals->lengths, update->cells, 1);
+    total(sketch->counts, sketch->chains, &update->totals);
 }
 
 /* Whether some bin holds several times its share, as when a chain finds new ground. */
-static bool is_crowded(const ts_sketch *sketch, double count) {
-    double below = 0, slack = 16 + count / 4096, most = count / 40;
+static bool is_crowded(const ts_cell_totals *totals) {
+    double count = totals->before[TS_SKETCH_CELLS], slack = 16 + count / 4096, most = count / 32;
     for (size_t cell = 0; cell < TS_SKETCH_CELLS; cell += 2) {
-        double inside = sketch->counts[cell], excess = inside - slack;
-        if (excess > most || 4 * excess > below + inside || 4 * excess > count - below) return true;
-        below += inside + sketch->counts[cell + 1];
+        double below = totals->before[cell], up_to = totals->before[cell + 1];
+        double excess = up_to - below - slack;
+        if (excess > 0 && (excess > most || 4 * excess > up_to || 4 * excess > count - below))
+            return true;
     }
     return false;
 }
 
-/* New edges in the making. Their ranks are evenly spaced in the normal score, so that the tails
-   are resolved as well as the middle. */
-typedef struct placement {
+/* Shares the counts so far out among new edges. */
+static void move_edges(ts_sketch *sketch, const ts_ordered *draws, const ts_extent *extent) {
+    ts_cell_totals totals;
+    total(sketch->counts, sketch->chains, &totals);
     double edges[TS_SKETCH_BINS];
-    size_t used, passed;
-    double count, reach; /* of draws, and the score of the last */
-    double next_rank;
-} placement;
-
-static void place_edge(placement *plan, double x) {
-    if (plan->used == 0 || x > plan->edges[plan->used - 1]) plan->edges[plan->used++] = x;
-    plan->passed++;
-    double score = plan->reach * (2.0 * (double)plan->passed / (MOST_EDGES - 1) - 1);
-    bool last = plan->passed >= MOST_EDGES - 1; /* is kept for the largest draw */
-    plan->next_rank = last ? INFINITY : plan->count * 0.5 * erfc(-score * M_SQRT1_2);
-}
-
-/* Walks up through the old edges and the new draws. Between two of them the count is linear. */
-static void place_edges(placement *plan, const ts_sketch *sketch, const ts_sketch_totals *totals,
-                        const ts_ordered *draws, double least, double most, bool whole) {
-    double from = least, rank_at_from = 0;
-    place_edge(plan, least);
-    for (size_t bin = 0, taken = 0; from < most;) {
-        double x = taken < draws->count ? draws->values[taken] : most;
-        if (sketch->edges[bin] < x) x = sketch->edges[bin];
-        ts_standing old = standing_in(sketch, totals, bin, x);
-        double below = old.below + (double)taken;
-        while (taken < draws->count && draws->values[taken] == x) taken++;
-        bin += sketch->edges[bin] == x;
-        while (plan->next_rank < below) {
-            double share = (plan->next_rank - rank_at_from) / (below - rank_at_from);
-            place_edge(plan, point_in((span){from, x}, share, whole));
+    size_t used = ts_edges_choose(sketch, &totals, draws, extent, edges);
+    for (ts_cell_counts *counts = sketch->counts; counts < sketch->counts + sketch->chains;
+         counts++) {
+        total(counts, 1, &totals);
+        memset(counts, 0, sizeof *counts);
+        double counted = 0;
+        for (size_t i = 0, bin = 0; i < used; i++) {
+            while (sketch->edges[bin] < edges[i]) bin++;
+            ts_standing old = ts_sketch_standing_in(sketch, &totals, bin, edges[i]);
+            if (i == 0) old.below = 0;
+            if (i + 1 == used) old.up_to = totals.before[TS_SKETCH_CELLS];
+            counts->in[2 * i] = old.below > counted ? old.below - counted : 0;
+            counts->in[2 * i + 1] = old.up_to - old.below;
+            counted = old.up_to;
         }
-        rank_at_from = old.up_to + (double)taken;
-        while (plan->next_rank <= rank_at_from) place_edge(plan, x);
-        from = x;
     }
-    place_edge(plan, most);
-}
-
-/* Shares the counts so far out among new edges, which suit them and the new draws together. */
-static void move_edges(ts_sketch *sketch, const ts_ordered *draws, double least, double most,
-                       bool whole) {
-    ts_sketch_totals totals;
-    ts_sketch_total(sketch, &totals);
-    placement plan = {.count = sketch->count + (double)draws->count};
-    plan.reach = -ts_normal_quantile(0.5 / plan.count);
-    place_edges(&plan, sketch, &totals, draws, least, most, whole);
-
-    memset(sketch->counts, 0, sizeof sketch->counts);
-    double counted = 0;
-    for (size_t i = 0; i < plan.used; i++) {
-        ts_standing old = ts_sketch_standing(sketch, &totals, plan.edges[i]);
-        if (i == 0) old.below = 0;
-        if (i + 1 == plan.used) old.up_to = sketch->count;
-        sketch->counts[2 * i] = fmax(old.below - counted, 0);
-        sketch->counts[2 * i + 1] = old.up_to - old.below;
-        counted = old.up_to;
-    }
-    for (size_t i = 0; i < TS_SKETCH_BINS; i++)
-        sketch->edges[i] = i < plan.used ? plan.edges[i] : INFINITY;
-    sketch->used = plan.used;
-    sketch->count_when_moved = plan.count;
+    set_edges(sketch, edges, used);
+    sketch->count_when_moved = extent->count;
 }
 
 /* The score of `tied` draws that come after `before` others. */
 static int16_t score_of(double before, double tied, double count) {
     double share = ts_rank_share(before + (tied + 1) / 2, count);
-    return (int16_t)lrint(TS_SKETCH_SCORE_UNIT * ts_normal_quantile_roughly(share));
+    return (int16_t)(TS_SKETCH_SCORE_UNIT * ts_normal_quantile_roughly(share));
 }
 
-static double cell_distance(const ts_sketch *sketch, size_t cell, double centre) {
-    span ends = bin_span(sketch, cell / 2);
-    return fabs((cell % 2 ? ends.high : ends.low / 2 + ends.high / 2) - centre);
-}
-
-static void set_scores(ts_sketch *sketch) {
-    ts_sketch_totals totals;
-    ts_sketch_total(sketch, &totals);
+static void set_scores(ts_sketch *sketch, const ts_cell_totals *totals) {
+    const double *before = totals->before;
+    double count = sketch->extent.count, distances[TS_SKETCH_CELLS];
+    double median = ts_sketch_value(sketch, totals, floor((count + 1) / 2)) / 2 +
+                    ts_sketch_value(sketch, totals, ceil((count + 1) / 2)) / 2;
     size_t cells = 2 * sketch->used + 1;
-    for (size_t cell = 0; cell < cells; cell++)
-        sketch->scores[cell] = score_of(totals.before[cell], sketch->counts[cell], sketch->count);
-
-    double median = ts_sketch_value(sketch, &totals, floor((sketch->count + 1) / 2)) / 2 +
-                    ts_sketch_value(sketch, &totals, ceil((sketch->count + 1) / 2)) / 2;
+    for (size_t cell = 0; cell < cells; cell++) {
+        ts_span ends = bin_span(sketch, cell / 2);
+        distances[cell] = fabs((cell % 2 ? ends.high : ends.low / 2 + ends.high / 2) - median);
+        sketch->scores[cell] = score_of(before[cell], before[cell + 1] - before[cell], count);
+    }
     for (size_t low = 0, high = cells; low < high;) {
         double farthest =
-            fmax(cell_distance(sketch, low, median), cell_distance(sketch, high - 1, median));
+            distances[low] > distances[high - 1] ? distances[low] : distances[high - 1];
         size_t first = low, last = high;
-        while (low < high && cell_distance(sketch, low, median) >= farthest) low++;
-        while (low < high && cell_distance(sketch, high - 1, median) >= farthest) high--;
-        double nearer = totals.before[high] - totals.before[low];
-        double tied = totals.before[last] - totals.before[first] - nearer;
-        int16_t score = score_of(nearer, tied, sketch->count);
+        while (low < high && distances[low] >= farthest) low++;
+        while (low < high && distances[high - 1] >= farthest) high--;
+        double nearer = before[high] - before[low];
+        int16_t score = score_of(nearer, before[last] - before[first] - nearer, count);
         for (size_t cell = first; cell < low; cell++) sketch->folded_scores[cell] = score;
         for (size_t cell = high; cell < last; cell++) sketch->folded_scores[cell] = score;
     }
@@ -222,26 +195,26 @@ static bool all_whole(const double *draws, size_t count) {
     return true;
 }
 
-void ts_sketch_add(ts_sketch *sketch, const double *draws, size_t count, double least, double most,
-                   ts_sorter *sorter, ts_sketch_update *update) {
-    update->moved = false;
-    if (count == 0) return;
-    double total = sketch->count + (double)count;
-    bool whole = sketch->whole && all_whole(draws, count);
-    update->moved = total >= 2 * sketch->count_when_moved || whole != sketch->whole;
-    if (!update->moved) {
-        count_draws(sketch, draws, count, update->cells);
-        update->moved = is_crowded(sketch, total);
-        for (size_t i = 0; update->moved && i < count; i++) sketch->counts[update->cells[i]]--;
+void ts_sketch_add(ts_sketch *sketch, const ts_arrivals *arrivals, bool rescore, ts_sorter *sorter,
+                   ts_sketch_update *update) {
+    ts_extent extent = {sketch->extent.count + (double)arrivals->count, arrivals->least,
+                        arrivals->most,
+                        sketch->extent.whole && all_whole(arrivals->draws, arrivals->count)};
+    bool moves =
+        extent.count >= 2 * sketch->count_when_moved || extent.whole != sketch->extent.whole;
+    update->rescored = rescore;
+    if (!moves) {
+        take(sketch, arrivals, update);
+        moves = arrivals->count > 0 && is_crowded(&update->totals);
+        if (moves) count_cells(sketch, arrivals->lengths, update->cells, -1);
     }
-    if (update->moved) {
-        move_edges(sketch, ts_sort(sorter, draws, count, least, most), least, most, whole);
-        ts_sketch_total(sketch, &update->past);
-        count_draws(sketch, draws, count, update->cells);
+    if (moves) {
+        move_edges(sketch,
+                   ts_sort(sorter, arrivals->draws, arrivals->count, extent.least, extent.most),
+                   &extent);
+        update->rescored = true;
+        take(sketch, arrivals, update);
     }
-    sketch->count = total;
-    sketch->least = least;
-    sketch->most = most;
-    sketch->whole = whole;
-    if (update->moved) set_scores(sketch);
+    sketch->extent = extent;
+    if (update->rescored) set_scores(sketch, &update->totals);
 }

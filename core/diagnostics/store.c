@@ -42,6 +42,8 @@ static void lay_out_scratch(ts_arena *arena, const ts_diagnostics *diagnostics, 
     scratch->values = ts_arena_take(arena, room, sizeof(double));
     scratch->batches = ts_arena_take(arena, chains, TS_SLAB_BATCHES * sizeof(float));
     scratch->update.cells = ts_arena_take(arena, room, sizeof(uint16_t));
+    scratch->update.past = ts_arena_take(arena, chains, sizeof(ts_cell_totals));
+    scratch->counts = ts_arena_take(arena, chains, sizeof(ts_cell_counts));
     scratch->split = ts_ordered_layout(arena, room);
     scratch->sorter = ts_sorter_layout(arena, room);
     scratch->ranker = ts_ranker_layout(arena, room);
@@ -60,6 +62,7 @@ static void lay_out_columns(ts_arena *arena, ts_diagnostics *diagnostics) {
         ts_arena_take(arena, times(shape->brief_parameters, chains), sizeof(ts_brief_sums));
     diagnostics->slabs = ts_arena_take(arena, pairs, sizeof(double[TS_SLABS][TS_SLAB_STRIDE]));
     diagnostics->digests = ts_arena_take(arena, full, sizeof(ts_digest));
+    diagnostics->counts = ts_arena_take(arena, pairs, sizeof(ts_cell_counts));
     diagnostics->movement = ts_arena_take(arena, pairs, sizeof(ts_movement));
     diagnostics->series = ts_arena_take(arena, times(full * TS_TRACKS + shape->quantities, chains),
                                         sizeof(ts_batches));

@@ -88,7 +88,7 @@ typedef struct ts_scratch {
     ts_ranker ranker;
     ts_autocovariance lags;
     ts_sketch sketch;
-    ts_sketch_totals totals;
+    ts_cell_counts *counts;
     ts_sketch_update update;
     size_t warmup; /* the latest candidate that this worker's columns call for */
 } ts_scratch;
@@ -110,6 +110,7 @@ struct ts_diagnostics {
     double *slabs;             /* [slab][full column][chain] */
     ts_brief_sums *brief_sums; /* [chain][brief column] */
     ts_digest *digests;        /* [full column] */
+    ts_cell_counts *counts;    /* [full column][chain] */
     ts_movement *movement;     /* [full column][chain] */
     ts_batches *series;        /* [full column][track][chain], then [slot][chain] */
     float *minor_batches;      /* [full column][minor track][chain] */

@@ -34,9 +34,9 @@ static const ts_ordered *sorted_draws(ts_view *view) {
 static const ts_sketch *current_sketch(ts_view *view) {
     ts_scratch *scratch = view->scratch;
     if (!view->intake.sketch) {
-        scratch->sketch = view->diagnostics->digests[view->index].sketch;
-        ts_intake_rank(&view->intake, &scratch->sketch);
-        ts_sketch_total(&scratch->sketch, &scratch->totals);
+        ts_sketch_copy(&scratch->sketch, scratch->counts,
+                       &view->diagnostics->digests[view->index].sketch);
+        ts_intake_rank(&view->intake, &scratch->sketch, true);
     }
     return view->intake.sketch;
 }
@@ -45,7 +45,7 @@ double ts_view_value(ts_view *view, double rank) {
     if (rank <= 1) return view->moments.least;
     if (rank >= view->moments.count) return view->moments.most;
     if (view->diagnostics->batching)
-        return ts_sketch_value(current_sketch(view), &view->scratch->totals, rank);
+        return ts_sketch_value(current_sketch(view), &view->scratch->update.totals, rank);
     return sorted_draws(view)->values[(size_t)rank - 1];
 }
 
@@ -57,7 +57,7 @@ double ts_view_quantile(ts_view *view, double level) {
 
 ts_standing ts_view_standing(ts_view *view, double x) {
     if (view->diagnostics->batching)
-        return ts_sketch_standing(current_sketch(view), &view->scratch->totals, x);
+        return ts_sketch_standing(current_sketch(view), &view->scratch->update.totals, x);
     size_t below = 0, up_to = 0;
     for (size_t i = 0; i < view->intake.count; i++) {
         below += view->scratch->draws[i] < x;

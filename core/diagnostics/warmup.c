@@ -16,9 +16,10 @@
 static const double FALSE_ALARMS = 1e-4; /* for each call */
 static const double UNUSUAL = 0.05;
 /* Few degrees of freedom for each effective draw, as a short reference understates its own time. */
-static const double DEGREES_SHARE = 0.25;
-/* Above this kurtosis, a far mean may be one outlier, so the ranks must show the start too. */
+static const double DEGREES_SHARE = 1.0 / 3;
+/* Above this kurtosis a far mean may be one outlier, so it needs a second witness. */
 static const double NORMAL_ENOUGH = 4;
+static const double TAIL_SHARE = 0.1, FALSE_OUTLIERS = 1e-3;
 enum { SHORTEST_REFERENCE = 16, MOST_CANDIDATES = 64 };
 
 typedef struct search {
@@ -148,6 +149,50 @@ static double reference_kurtosis(const trace *column) {
     return ts_moments_kurtosis(&moments);
 }
 
+/* The chance of a value as far out as x, by a Pareto tail with Hill's (1975) shape, which is raised
+   by two standard errors. */
+static double tail_chance(const ts_ordered *sorted, double time, double x) {
+    size_t count = sorted->count, depth = (size_t)(TAIL_SHARE * (double)count);
+    double median = sorted->values[count / 2], shape = 0;
+    bool upper = x > median;
+    double base = sorted->values[upper ? count - 1 - depth : depth] - median;
+    if (base == 0 || (x - median) / base <= 1) return 1;
+    for (size_t i = 0; i < depth; i++)
+        shape += log((sorted->values[upper ? count - 1 - i : i] - median) / base) / (double)depth;
+    shape *= 1 + 2 * sqrt(time / (double)depth);
+    return shape > 0 ? TAIL_SHARE * pow((x - median) / base, -1 / shape) : 1;
+}
+
+/* Whether some chain's very first value lies beyond even the reference's own tail. */
+static bool starts_beyond_tail(const trace *column, double level) {
+    ts_scratch *scratch = column->scratch;
+    size_t count = 0, cut = column->cuts[column->count - 1];
+    double least = INFINITY, most = -INFINITY, *reference = scratch->split.values;
+    for (size_t chain = 0; chain < column->chains; chain++) {
+        const ts_segment *pair = scratch->segments + 2 * chain;
+        memcpy(reference + count, scratch->values + pair->start, 2 * pair->length * sizeof(double));
+        count += 2 * pair->length;
+        least = fmin(least, scratch->values[pair->start - cut]);
+        most = fmax(most, scratch->values[pair->start - cut]);
+    }
+    ts_moments moments = {0};
+    ts_moments_add(&moments, reference, count);
+    const ts_ordered *sorted =
+        ts_sort(&scratch->sorter, reference, count, moments.least, moments.most);
+    double rarest =
+        fmin(tail_chance(sorted, column->time, least), tail_chance(sorted, column->time, most));
+    return 2 * rarest * (double)column->chains < level;
+}
+
+/* Spoils the trace. A rare event has heavy tails even in ranks, and shows nothing. */
+static bool shows_in_ranks(trace *column, const ts_moments *moments, double level) {
+    ts_scratch *scratch = column->scratch;
+    const ts_ordered *sorted =
+        ts_sort(&scratch->sorter, scratch->draws, column->total, moments->least, moments->most);
+    ts_rank_scores(&scratch->ranker, sorted, scratch->values);
+    return reference_kurtosis(column) <= NORMAL_ENOUGH && warmup_of_values(column, level) > 0;
+}
+
 static void examine_column(void *argument, size_t index, size_t worker) {
     const search *job = argument;
     const ts_diagnostics *diagnostics = job->diagnostics;
@@ -163,14 +208,10 @@ static void examine_column(void *argument, size_t index, size_t worker) {
 
     size_t choice = warmup_of_values(&column, job->level);
     if (choice <= scratch->warmup) return;
-    if (reference_kurtosis(&column) > NORMAL_ENOUGH) {
-        const ts_ordered *sorted =
-            ts_sort(&scratch->sorter, scratch->draws, column.total, moments.least, moments.most);
-        ts_rank_scores(&scratch->ranker, sorted, scratch->values);
-        if (reference_kurtosis(&column) > NORMAL_ENOUGH) return; /* a rare event shows nothing */
-        if (warmup_of_values(&column, job->level) == 0) return;
-    }
-    scratch->warmup = choice;
+    if (reference_kurtosis(&column) <= NORMAL_ENOUGH ||
+        starts_beyond_tail(&column, FALSE_OUTLIERS / (double)diagnostics->full_count) ||
+        shows_in_ranks(&column, &moments, job->level))
+        scratch->warmup = choice;
 }
 
 size_t ts_diagnostics_choose_warmup(const ts_diagnostics *diagnostics, const uint64_t *candidates,
