@@ -1,5 +1,6 @@
 """Many draws, many chains and many runs."""
 
+import os
 import time
 
 import pytest
@@ -50,7 +51,7 @@ def test_runs_that_come_and_go_leave_memory_descriptors_and_disk_flat(stage, tmp
             sampler.go_on()
         assert all(sampler.stopped() for sampler in samplers)
         wait_for(lambda: daemon.descriptors() <= at_rest + 8)
-        wait_for(lambda: len([f for f in (tmp_path / "state").rglob("*") if f.is_file()]) == 21)
+        wait_for(lambda: sum(len(files) for _, _, files in os.walk(tmp_path / "state")) == 21)
         time.sleep(0.1)
         return daemon.figure("VmHWM"), daemon.figure("VmRSS"), daemon.descriptors()
 
