@@ -1,3 +1,4 @@
+#include <malloc.h>
 #include <signal.h>
 #include <stddef.h>
 #include <stdlib.h>
@@ -111,6 +112,17 @@ static void allow_more_descriptors(void) {
     setrlimit(RLIMIT_NOFILE, &limit);
 }
 
+/* Left to itself, glibc soon serves even an analysis from a heap that it never shrinks. */
+static void give_large_blocks_back(void) {
+    mallopt(M_MMAP_THRESHOLD, 256 << 10);
+    mallopt(M_TRIM_THRESHOLD, 4 << 20);
+}
+
+static void on_finish(ts_run *run, void *context) {
+    (void)run;
+    if (!ts_server_unfinished(((serving *)context)->server)) malloc_trim(0);
+}
+
 static int serve_on(uv_loop_t *loop, serving *self, ts_error *error) {
     ts_server_options *options = &self->options;
     options->views = ts_views_open(loop, &self->shown, TS_VIEWS_DAEMON, error);
@@ -121,8 +133,10 @@ static int serve_on(uv_loop_t *loop, serving *self, ts_error *error) {
     options->settings = &self->settings;
     options->on_refusal = on_refusal;
     options->on_idle = leave;
+    options->on_finish = on_finish;
     options->context = self;
     allow_more_descriptors();
+    give_large_blocks_back();
     self->server = ts_server_start(loop, options, error);
     if (self->server) {
         watch_signals(self, loop);

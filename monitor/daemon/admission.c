@@ -109,6 +109,7 @@ static ts_served *job_for(ts_roster *roster, const ts_applicant *applicant,
 static int compare_columns(const ts_served *job, size_t chain, ts_strings names, ts_error *error) {
     ts_strings own = ts_journal_names(job->journal);
     for (size_t i = 0; i < own.count && i < names.count; i++) {
+        if (!strcmp(own.items[i], names.items[i])) continue;
         if (ts_name_find((ts_strings){own.items + i, 1}, names.items[i]) == 0) continue;
         if (own.count != names.count && (i + 1 == own.count || i + 1 == names.count)) break;
         return ts_fail(error, "column %zu of chain %zu is '%s', but in run '%s' it is '%s'", i + 1,

@@ -50,15 +50,21 @@ static double watch_empty_seat(ts_served *job, size_t chain, double now) {
     return WATCH_PERIOD;
 }
 
+static bool is_hung(const ts_seat *seat, double now) {
+    const ts_served *job = seat->job;
+    if (!job->first_draw_at) return false;
+    /* One that has yet to draw is measured against the first that did. */
+    double pause = seat->longest_pause ? seat->longest_pause : job->first_draw_at - job->started_at;
+    double least = STALL_PER_SILENCE * job->roster->options.limits.silent_after;
+    return now - seat->drew_at > fmax(least, STALL_PER_PAUSE * pause);
+}
+
 static double watch_seat(ts_seat *seat, double now) {
     ts_served *job = seat->job;
     const ts_limits *limits = &job->roster->options.limits;
     double quiet = now - seat->heard_at;
-    double stall =
-        fmax(STALL_PER_SILENCE * limits->silent_after, STALL_PER_PAUSE * seat->longest_pause);
     bool away = quiet > limits->silent_after;
-    bool hung = seat->longest_pause && now - seat->drew_at > stall;
-    if (!away && !hung) return WATCH_PERIOD;
+    if (!away && !is_hung(seat, now)) return WATCH_PERIOD;
     bool gone = away && seat->front && seat->front->local && !is_connected(seat);
     if (gone || quiet > limits->dead_after || ts_served_waives(job, seat->chain)) {
         ts_served_end_chain(job, seat->chain, TS_CHAIN_DIED);

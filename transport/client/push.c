@@ -44,7 +44,7 @@ static bool is_full(const ts_chain *chain) {
            (needs_segment(chain) && chain->segment_count == TS_MOST_SEGMENTS);
 }
 
-/* Prepares for rows up to the ring's end or the oldest unacknowledged row, and counts them. */
+/* Prepares for the next stretch of free rows, and counts them. */
 static uint64_t open_ring(ts_chain *chain) {
     uint64_t written = chain->written;
     if (needs_segment(chain)) {
@@ -57,6 +57,7 @@ static uint64_t open_ring(ts_chain *chain) {
     uint64_t slot = written % chain->capacity;
     uint64_t room = chain->capacity - (written - chain->acknowledged);
     if (room > chain->capacity - slot) room = chain->capacity - slot;
+    if (room > chain->capacity / 8) room = chain->capacity / 8; /* to wake the courier in time */
     chain->cursor = chain->ring + slot * (chain->columns + 1);
     atomic_store(&chain->bell, written + room);
     return room;

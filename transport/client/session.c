@@ -8,7 +8,7 @@
 enum { BATCH_BYTES = 64 * 1024 };
 
 /* Seconds. */
-static const double BATCH_AGE = 0.002; /* between looks at the ring of a busy chain */
+static const double BATCH_AGE = 0.005; /* between batches that are not full */
 static const double DOZE_AFTER = 0.02; /* without draws; then the next push wakes the courier */
 static const double PING_SOON = 0.1;   /* while an answer is owed */
 static const double HEARTBEAT = 0.5;   /* while none is */
@@ -152,7 +152,8 @@ static bool send_message(ts_chain *chain, void *socket, ts_message message) {
     return !ts_send_message(socket, &message);
 }
 
-static bool send_batch(ts_chain *chain, void *socket, uint64_t written, double now) {
+/* The unsent rows that can go in one message. `full` if waiting would not add to them. */
+static ts_message next_batch(const ts_chain *chain, uint64_t written, bool *full) {
     size_t i = 0;
     while (segment_end(chain, i, written) <= chain->unsent) i++;
     const ts_segment *segment = &chain->segments[i];
@@ -160,20 +161,31 @@ static bool send_batch(ts_chain *chain, void *socket, uint64_t written, double n
     uint64_t slot = chain->unsent % chain->capacity;
     uint64_t rows = segment_end(chain, i, written) - chain->unsent;
     uint64_t most = row < BATCH_BYTES - TS_WIRE_HEADER ? (BATCH_BYTES - TS_WIRE_HEADER) / row : 1;
-    if (rows > most) rows = most;
-    if (rows > chain->capacity - slot) rows = chain->capacity - slot;
-    ts_message draws = {.type = TS_DRAWS,
+    if (most > chain->capacity / 4) most = chain->capacity / 4;
+    if (most > chain->capacity - slot) most = chain->capacity - slot;
+    *full = rows >= most || i + 1 < chain->segment_count || chain->ended;
+    return (ts_message){.type = TS_DRAWS,
                         .flags = segment->warmup ? TS_DRAWS_WARMUP : 0,
                         .sent = chain->sent,
                         .first = segment->index + (chain->unsent - segment->position),
                         .body = (const char *)chain->ring + slot * row,
-                        .size = rows * row};
-    if (!send_message(chain, socket, draws)) return false;
-    if (chain->unsent == chain->acknowledged) chain->pinged_at = now;
+                        .size = (rows < most ? rows : most) * row};
+}
+
+/* A batch that is not full waits for the last one's ACK, so a busy monitor gets fewer messages. */
+static ts_sending send_batch(ts_chain *chain, void *socket, double now) {
+    uint64_t written = atomic_load_explicit(&chain->written, memory_order_acquire);
+    if (chain->unsent == written) return TS_SENT_ALL;
+    bool full, all_acknowledged = chain->unsent == chain->acknowledged;
+    ts_message draws = next_batch(chain, written, &full);
+    if (!full && !(all_acknowledged && now >= chain->sent_at + BATCH_AGE)) return TS_SENT_ALL;
+    if (!send_message(chain, socket, draws)) return TS_SOCKET_FULL;
+    uint64_t rows = draws.size / ts_row_bytes(chain);
+    if (all_acknowledged) chain->pinged_at = now;
     chain->unsent += rows;
     chain->sent = draws.first + rows - 1;
     chain->sent_at = now;
-    return true;
+    return chain->unsent < written ? TS_SENT_SOME : TS_SENT_ALL;
 }
 
 static bool is_over(const ts_chain *chain) {
@@ -187,7 +199,9 @@ static bool is_owed_answer(const ts_chain *chain) {
 static double ping_time(const ts_chain *chain) {
     if (is_over(chain)) return INFINITY;
     if (!is_owed_answer(chain)) return chain->pinged_at + HEARTBEAT;
-    return fmax(chain->pinged_at, chain->welcomed ? chain->acknowledged_at : 0) + PING_SOON;
+    double unanswered = chain->quiet_since ? chain->pinged_at - chain->quiet_since : 0;
+    return fmax(chain->pinged_at, chain->welcomed ? chain->acknowledged_at : 0) +
+           fmin(fmax(unanswered, PING_SOON), HEARTBEAT);
 }
 
 static bool send_questions(ts_chain *chain, void *socket, double now) {
@@ -215,10 +229,8 @@ ts_sending ts_session_send(ts_chain *chain, void *socket, double now) {
         chain->bye_sent = false;
     }
     if (chain->welcomed && !is_over(chain)) {
-        uint64_t written = atomic_load_explicit(&chain->written, memory_order_acquire);
-        if (chain->unsent < written && !send_batch(chain, socket, written, now))
-            return TS_SOCKET_FULL;
-        if (chain->unsent < written) return TS_SENT_SOME;
+        ts_sending sending = send_batch(chain, socket, now);
+        if (sending != TS_SENT_ALL) return sending;
         ts_message bye = {.type = TS_BYE,
                           .flags = chain->failed ? TS_BYE_FAILED : 0,
                           .sent = chain->sent,
@@ -237,10 +249,10 @@ double ts_session_tick(ts_chain *chain, double now) {
     if (chain->quiet_since && now > chain->quiet_since + WARN_OF_QUIET)
         ts_session_warn_of_loss(chain);
     if (until_ping <= 0) until_ping = PING_SOON; /* the socket is full, or not connected */
-    if (!chain->welcomed || chain->unsent - chain->acknowledged == chain->capacity)
-        return until_ping;
+    if (is_owed_answer(chain)) return until_ping;
     /* A push may pass the bell just as it is moved, so keep looking for a while after. */
     double idle = now - chain->sent_at;
+    if (idle < BATCH_AGE) return BATCH_AGE - idle;
     if (idle > DOZE_AFTER && atomic_exchange(&chain->bell, 0)) return BATCH_AGE;
     return idle > DOZE_AFTER ? until_ping : BATCH_AGE;
 }
