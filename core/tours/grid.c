@@ -193,7 +193,7 @@ ts_interval ts_grid_regenerative(const ts_grid *grid, const ts_tour_counts *coun
                     at_quantile(&grid->sides[UPPER], counts)};
     ts_interval interval = {.estimate = estimate_from(at, counts)};
     double events =
-        fmin(ts_sums_events(at[LOWER].tours.sums), ts_sums_events(at[UPPER].tours.sums));
+        fmin(ts_sums_events(at[LOWER].sums.tours), ts_sums_events(at[UPPER].sums.tours));
     if (events < TS_EVENTS_NEEDED) interval.obstacle = "too few tours reach beyond the quantile";
     /* The width also depends on how the draws happen to be spaced, which costs degrees of freedom.
      */
