@@ -169,8 +169,7 @@ int ts_files_arrange(ts_files *files, ts_error *error) {
     return status;
 }
 
-void ts_files_forget(ts_files *files, ts_file *file) {
+void ts_files_unseat(ts_files *files, const ts_file *file) {
     for (size_t i = 0; i < files->chain_count; i++)
         if (files->chains[i].file == file) files->chains[i].strand = NULL;
-    ts_file_forget(file);
 }

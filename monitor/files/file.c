@@ -39,6 +39,12 @@ void ts_file_forget(ts_file *file) {
     *contents = (ts_contents){.revised = contents->opened || contents->revised};
 }
 
+void ts_file_rewind(ts_file *file) {
+    uint64_t skip_before = file->contents.skip_before;
+    ts_file_forget(file);
+    file->contents.skip_before = skip_before;
+}
+
 void ts_file_free(ts_file *file) {
     ts_file_forget(file);
     if (file->descriptor >= 0) close(file->descriptor);
@@ -47,27 +53,43 @@ void ts_file_free(ts_file *file) {
     free(file);
 }
 
-int ts_open_input(const char *path, int flags) {
-    if (!strcmp(path, "-")) return fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3);
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | flags);
+/* Each chain takes a descriptor, and the usual soft limit is 1,024. */
+static bool allow_more_descriptors(void) {
     struct rlimit limit;
-    if (descriptor >= 0 || errno != EMFILE || getrlimit(RLIMIT_NOFILE, &limit)) return descriptor;
+    if (errno != EMFILE || getrlimit(RLIMIT_NOFILE, &limit) || limit.rlim_cur == limit.rlim_max)
+        return false;
     limit.rlim_cur = limit.rlim_max;
-    (void)setrlimit(RLIMIT_NOFILE, &limit);
-    return open(path, O_RDONLY | O_CLOEXEC | flags);
+    return setrlimit(RLIMIT_NOFILE, &limit) == 0;
 }
 
-static int make_spool(ts_file *file, ts_error *error) {
+int ts_open_input(const char *path, int flags) {
+    if (!strcmp(path, "-")) return fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3);
+    int descriptor;
+    do descriptor = open(path, O_RDONLY | O_CLOEXEC | flags);
+    while (descriptor < 0 && allow_more_descriptors());
+    return descriptor;
+}
+
+static const char *temporary_folder(void) {
     const char *folder = getenv("TMPDIR");
+    return folder && *folder ? folder : "/var/tmp"; /* on disk, where /tmp may be in memory */
+}
+
+int ts_fail_copy(const ts_file *file, ts_error *error) {
+    return ts_fail(error, "cannot keep a copy of %s in %s: %s; set TMPDIR", file->path,
+                   temporary_folder(), strerror(errno));
+}
+
+int ts_file_temporary(const ts_file *file, ts_error *error) {
     char path[PATH_MAX];
-    if (!folder || !*folder) folder = "/var/tmp"; /* on disk, where /tmp may be in memory */
-    snprintf(path, sizeof path, "%s/tourstop-XXXXXX", folder);
-    file->descriptor = mkostemp(path, O_CLOEXEC);
-    if (file->descriptor < 0)
-        return ts_fail(error, "cannot keep a copy of %s in %s: %s; set TMPDIR", file->path, folder,
-                       strerror(errno));
+    int descriptor;
+    do {
+        snprintf(path, sizeof path, "%s/tourstop-XXXXXX", temporary_folder());
+        descriptor = mkostemp(path, O_CLOEXEC);
+    } while (descriptor < 0 && allow_more_descriptors());
+    if (descriptor < 0) return ts_fail_copy(file, error);
     unlink(path);
-    return 0;
+    return descriptor;
 }
 
 int ts_file_attach(ts_file *file, int descriptor, ts_error *error) {
@@ -84,16 +106,15 @@ int ts_file_attach(ts_file *file, int descriptor, ts_error *error) {
 #ifdef F_SETPIPE_SZ
     (void)fcntl(descriptor, F_SETPIPE_SZ, 1 << 20);
 #endif
-    return make_spool(file, error);
+    file->descriptor = ts_file_temporary(file, error);
+    return file->descriptor < 0 ? error->code : 0;
 }
 
 static int spool(ts_file *file, const char *bytes, size_t size, ts_error *error) {
     while (size) {
         ssize_t written = write(file->descriptor, bytes, size);
         if (written < 0 && errno == EINTR) continue;
-        if (written < 0)
-            return ts_fail(error, "cannot keep a copy of %s: %s; set TMPDIR", file->path,
-                           strerror(errno));
+        if (written < 0) return ts_fail_copy(file, error);
         bytes += written;
         size -= (size_t)written;
         file->status.st_size += written;

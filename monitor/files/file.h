@@ -35,6 +35,7 @@ typedef struct ts_strand {
     char *name;   /* only with a chain column */
     uint64_t rows, draws;
     uint64_t end; /* the offset after its last row */
+    FILE *spool;  /* if not NULL, holds its rows' fields as doubles, and offsets are into that */
     /* Every `spacing`th row. The spacing doubles whenever they grow too many. */
     ts_buffer landmarks;
     size_t landmark_count;
@@ -72,6 +73,8 @@ typedef struct ts_contents {
 
     ts_strand **strands; /* in order of their labels */
     size_t strand_count, last_strand;
+    bool interleaved; /* a chain's rows have resumed after another's */
+    bool spooled;     /* so each chain has a copy of its own, and need not sift the others' rows */
 
     uint64_t lines;          /* counted only in a stacked file */
     uint64_t *stack_offsets; /* where each of its columns begins */
@@ -100,17 +103,23 @@ typedef struct ts_file {
     double doubt_ends;
     unsigned era, replacements;
     bool vanished;
+    bool continued; /* it was there at the start, and has grown since */
 } ts_file;
 
 /* NULL without memory. */
 ts_file *ts_file_create(const char *path);
 void ts_file_forget(ts_file *file);
+/* Forgets all but which rows belong to another run. */
+void ts_file_rewind(ts_file *file);
 void ts_file_free(ts_file *file);
 
 /* Takes over the descriptor, even on failure. A pipe gets a temporary file to be copied to. */
 int ts_file_attach(ts_file *file, int descriptor, ts_error *error);
 /* Copies all of the pipe, or else what it holds now. */
 int ts_file_drain(ts_file *file, bool all, ts_error *error);
+/* A temporary file with no name, for a copy of this file's draws, or -1. */
+int ts_file_temporary(const ts_file *file, ts_error *error);
+int ts_fail_copy(const ts_file *file, ts_error *error);
 /* Like open(2), for reading, and with "-" for standard input. */
 int ts_open_input(const char *path, int flags);
 /* Fewer bytes than `size` only at the end of the file. */
@@ -139,6 +148,7 @@ int ts_strand_for(ts_file *file, double label, ts_text line, const ts_file_optio
                   ts_strand **strand, ts_error *error);
 int ts_strand_add_row(ts_strand *strand, uint64_t offset, uint64_t end, uint64_t draws,
                       ts_error *error);
+int ts_strand_spool_row(const ts_file *file, ts_strand *strand, const double *fields, uint64_t draws, ts_error *error);
 void ts_strand_add_step(ts_strand *strand, double step);
 /* The last one at or before this draw. */
 ts_landmark ts_strand_landmark(const ts_strand *strand, uint64_t draw);

@@ -27,7 +27,8 @@ static ts_file *find_file(const ts_files *files, const char *path, size_t hint) 
 }
 
 static void set_aside(ts_files *files, ts_file *file) {
-    ts_files_forget(files, file);
+    ts_files_unseat(files, file);
+    ts_file_forget(file);
     file->standing = TS_FILE_LEFTOVER;
     file->contents.seal = ts_file_seal(file, (uint64_t)file->status.st_size);
 }
@@ -53,6 +54,7 @@ static bool was_there_before(const ts_files *files, const ts_file *file) {
 /* Another run may have begun, so the other files count again only once they too are written. */
 static void begin_era(ts_files *files) {
     files->era++;
+    files->first_draw_at = NAN;
     for (size_t i = 0; i < files->file_count; i++) {
         ts_file *file = files->files[i];
         if (file->standing != TS_FILE_COUNTS || !file->contents.opened || file->copied) continue;
@@ -66,8 +68,10 @@ static void take_replacement(ts_files *files, ts_file *file) {
     if (counted) file->replacements++;
     if (counted && file->era == files->era && !files->copies && !files->options.resume)
         begin_era(files);
-    ts_files_forget(files, file);
+    ts_files_unseat(files, file);
+    ts_file_forget(file);
     file->standing = TS_FILE_COUNTS;
+    file->continued = false;
     file->era = files->era;
 }
 
@@ -81,6 +85,8 @@ static void take_change(ts_files *files, ts_file *file, const struct stat *befor
     } else if (file->standing != TS_FILE_COUNTS && file->status.st_size > before->st_size) {
         if (files->copies) file->contents.skip_before = file->contents.seal.end;
         file->standing = TS_FILE_COUNTS;
+        file->continued = files->era == 0;
+        file->era = files->era;
     }
 }
 
@@ -115,7 +121,7 @@ static bool overlaps_this_run(const ts_files *files, const ts_file *old) {
     for (size_t i = 0; old->contents.layout.started > 0 && i < files->file_count; i++) {
         const ts_file *file = files->files[i];
         double started = file->contents.layout.started;
-        if (file->standing == TS_FILE_COUNTS && started > 0 &&
+        if (file->standing == TS_FILE_COUNTS && file->continued && started > 0 &&
             (double)old->status.st_mtime > started + 1)
             return true;
     }
@@ -123,12 +129,14 @@ static bool overlaps_this_run(const ts_files *files, const ts_file *old) {
 }
 
 static void resolve_doubts(ts_files *files) {
+    bool under_way = !isnan(files->first_draw_at);
     for (size_t i = 0; i < files->file_count; i++) {
         ts_file *file = files->files[i];
         if (file->standing != TS_FILE_DOUBTFUL) continue;
         if (overlaps_this_run(files, file))
             file->standing = TS_FILE_COUNTS;
-        else if (files->now >= file->doubt_ends || file->vanished)
+        else if (files->now >= file->doubt_ends || file->vanished ||
+                 (under_way && file->contents.finished))
             set_aside(files, file);
     }
 }
@@ -137,6 +145,7 @@ static int scan_file(ts_files *files, ts_file *file, uint64_t budget, ts_error *
     ts_contents *contents = &file->contents;
     contents->behind = false;
     int status = ts_file_scan(file, &files->options, budget, error);
+    if (contents->revised) ts_files_unseat(files, file);
     if (!status) return 0;
     if (file->standing == TS_FILE_DOUBTFUL) {
         set_aside(files, file);

@@ -51,9 +51,7 @@ static int try_head(ts_file *file, ts_text head, bool whole, const ts_file_optio
     start.text.end = tail;
 
     ts_contents *contents = &file->contents;
-    ts_contents kept = {.skip_before = contents->skip_before, .revised = contents->revised};
-    ts_file_forget(file);
-    *contents = kept;
+    ts_file_rewind(file);
     contents->behind = hole != NULL;
     contents->torn = whole && tail < head.end;
     contents->reader = choose_reader(&start, options);

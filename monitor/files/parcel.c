@@ -4,13 +4,16 @@
 
 #include "monitor/files/set.h"
 
-static int add_row(const ts_contents *contents, size_t width, ts_text line, double *fields,
-                   ts_parcel *parcel, ts_error *error) {
-    if (!ts_buffer_reserve(&parcel->values, (parcel->rows + 1) * width * sizeof(double)))
-        return ts_fail_memory(error);
-    double *row = (double *)parcel->values.bytes + parcel->rows * width;
-    if (ts_row_fields(contents, line, contents->in_order ? row : fields, error)) return TS_FAILED;
-    if (!contents->in_order)
+static double *next_row(ts_parcel *parcel, size_t width) {
+    if (!ts_buffer_reserve(&parcel->values, (parcel->rows + 1) * width * sizeof(double))) return NULL;
+    return (double *)parcel->values.bytes + parcel->rows * width;
+}
+
+/* The fields may be the next row already. */
+static int add_row(const ts_contents *contents, size_t width, const double *fields, ts_parcel *parcel, ts_error *error) {
+    double *row = next_row(parcel, width);
+    if (!row) return ts_fail_memory(error);
+    if (row != fields)
         for (size_t i = 0; i < width; i++) row[i] = fields[contents->fields[i]];
     if (contents->weight_field == TS_NO_FIELD) {
         parcel->draws++;
@@ -49,8 +52,27 @@ static int parse_range(const ts_files *files, const ts_file_chain *chain, ts_par
             if (ts_row_keys(contents, line, fields, error)) return TS_FAILED;
             if (fields[contents->chain_field] != chain->strand->label) continue;
         }
-        if (add_row(contents, files->names.count, line, fields, parcel, error)) return TS_FAILED;
+        if (contents->in_order && !(fields = next_row(parcel, files->names.count)))
+            return ts_fail_memory(error);
+        if (ts_row_fields(contents, line, fields, error) ||
+            add_row(contents, files->names.count, fields, parcel, error))
+            return TS_FAILED;
     }
+    return 0;
+}
+
+static int unspool_range(const ts_files *files, const ts_file_chain *chain, ts_parcel *parcel,
+                         ts_scratch *scratch, ts_error *error) {
+    const ts_contents *contents = &chain->file->contents;
+    size_t count = contents->layout.names.count, size = count * sizeof(double);
+    uint64_t first = (parcel->begin + size - 1) / size, rows = (parcel->end + size - 1) / size - first;
+    const ts_file spool = {.path = chain->file->path, .descriptor = fileno(chain->strand->spool)};
+    ts_text bytes;
+    if (ts_file_read(&spool, first * size, rows * size, &scratch->text, &bytes, error)) return TS_FAILED;
+    if (ts_text_size(bytes) < rows * size) return ts_fail(error, "its temporary copy has shrunk");
+    for (size_t i = 0; i < rows; i++)
+        if (add_row(contents, files->names.count, (double *)scratch->text.bytes + i * count, parcel, error))
+            return TS_FAILED;
     return 0;
 }
 
@@ -61,7 +83,7 @@ void ts_parcel_fill(const ts_files *files, const ts_file_chain *chain, ts_parcel
     ts_parcel filled = *parcel;
     filled.rows = filled.draws = 0;
     filled.failed_at = filled.begin;
-    filled.failed = parse_range(files, chain, &filled, scratch, &error) != 0;
+    filled.failed = (chain->strand->spool ? unspool_range : parse_range)(files, chain, &filled, scratch, &error) != 0;
     if (filled.failed && !filled.failure) filled.failure = malloc(sizeof error);
     if (filled.failed && filled.failure) *filled.failure = error;
     *parcel = filled;

@@ -28,7 +28,7 @@ static void take_comment(ts_contents *contents, ts_text line) {
 static int take_row(scan *pass, ts_text line, uint64_t end) {
     ts_contents *contents = pass->contents;
     const double *fields = pass->fields;
-    if (contents->key_end && ts_row_keys(contents, line, pass->fields, pass->error))
+    if (contents->key_end && (contents->spooled ? ts_row_fields : ts_row_keys)(contents, line, pass->fields, pass->error))
         return TS_FAILED;
     double label = contents->chain_field == TS_NO_FIELD ? 0 : fields[contents->chain_field];
     double weight = contents->weight_field == TS_NO_FIELD ? 1 : fields[contents->weight_field];
@@ -37,7 +37,8 @@ static int take_row(scan *pass, ts_text line, uint64_t end) {
                                     "importance weights are no Markov chain for the target", weight);
     ts_strand *strand;
     if (ts_strand_for(pass->file, label, line, pass->options, &strand, pass->error) ||
-        ts_strand_add_row(strand, contents->scanned, end, (uint64_t)weight, pass->error))
+        (contents->spooled ? ts_strand_spool_row(pass->file, strand, fields, (uint64_t)weight, pass->error)
+         : ts_strand_add_row(strand, contents->scanned, end, (uint64_t)weight, pass->error)))
         return TS_FAILED;
     if (contents->step_field != TS_NO_FIELD) ts_strand_add_step(strand, fields[contents->step_field]);
     if (contents->finished) contents->revised = true;
@@ -110,10 +111,15 @@ static int take_tail(scan *pass, ts_text tail) {
     return 0;
 }
 
+/* Sifting costs each chain a pass over the rows of all, which is cheap only for a few in a table. */
+static bool needs_spools(const ts_contents *contents) {
+    return contents->interleaved && !contents->spooled && (contents->strand_count > 4 || contents->reader->row);
+}
+
 static int scan_lines(scan *pass, uint64_t budget) {
     ts_contents *contents = pass->contents;
     uint64_t size = (uint64_t)pass->file->status.st_size, start = contents->scanned;
-    for (uint64_t chunk = 1 << 17; contents->scanned < size;) {
+    for (uint64_t chunk = 1 << 17; contents->scanned < size && !needs_spools(contents);) {
         contents->behind = contents->scanned - start >= budget;
         if (contents->behind) return 0;
         uint64_t left = size - contents->scanned;
@@ -145,10 +151,8 @@ static int check_stack(const ts_file *file, ts_error *error) {
                    file->path, contents->lines);
 }
 
-int ts_file_scan(ts_file *file, const ts_file_options *options, uint64_t budget, ts_error *error) {
+static int scan_rows(ts_file *file, const ts_file_options *options, uint64_t budget, ts_error *error) {
     ts_contents *contents = &file->contents;
-    if (!contents->opened && ts_file_open(file, options, error)) return error->code;
-    if (!contents->opened || contents->layout.companion) return 0;
     scan pass = {.file = file, .contents = contents, .options = options, .error = error};
     pass.fields = calloc(contents->layout.names.count, sizeof *pass.fields);
     if (!pass.fields) return ts_fail_memory(error);
@@ -156,5 +160,19 @@ int ts_file_scan(ts_file *file, const ts_file_options *options, uint64_t budget,
     free(pass.fields);
     free(pass.buffer.bytes);
     contents->seal = ts_file_seal(file, contents->scanned);
+    for (size_t i = 0; !status && contents->spooled && i < contents->strand_count; i++)
+        if (fflush(contents->strands[i]->spool)) return ts_fail_copy(file, error);
     return status ? error->code : check_stack(file, error);
+}
+
+int ts_file_scan(ts_file *file, const ts_file_options *options, uint64_t budget, ts_error *error) {
+    ts_contents *contents = &file->contents;
+    for (bool spooled = contents->spooled;; spooled = true) {
+        if (!contents->opened && ts_file_open(file, options, error)) return error->code;
+        if (!contents->opened || contents->layout.companion) return 0;
+        contents->spooled = spooled;
+        if (scan_rows(file, options, budget, error)) return error->code;
+        if (!needs_spools(contents)) return 0;
+        ts_file_rewind(file);
+    }
 }

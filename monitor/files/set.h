@@ -82,8 +82,8 @@ void ts_files_run(const ts_files *files, uint64_t bytes, size_t count, ts_task t
 int ts_files_arrange(ts_files *files, ts_error *error);
 /* Takes the columns from the first chain's file, and finds them in the others. */
 int ts_files_match_columns(ts_files *files, bool *changed, ts_error *error);
-/* Forgets what a file held, and that any chain was in it. */
-void ts_files_forget(ts_files *files, ts_file *file);
+/* Leaves a file's chains without rows until they are next arranged. */
+void ts_files_unseat(ts_files *files, const ts_file *file);
 
 typedef enum {
     TS_CHAIN_MISSING,

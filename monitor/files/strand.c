@@ -2,12 +2,14 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "monitor/files/file.h"
 
 enum { MOST_LANDMARKS = 256 };
 
 void ts_strand_free(ts_strand *strand) {
+    if (strand->spool) fclose(strand->spool);
     free(strand->name);
     free(strand->landmarks.bytes);
     free(strand);
@@ -57,6 +59,7 @@ int ts_strand_for(ts_file *file, double label, ts_text line, const ts_file_optio
     /* Rows mostly stay with one chain, or take the chains in turn. */
     for (size_t i = 0; i < contents->strand_count; i++) {
         *strand = contents->strands[contents->last_strand];
+        if (i > 0 && (*strand)->label == label) contents->interleaved = true;
         if ((*strand)->label == label) return 0;
         if (++contents->last_strand == contents->strand_count) contents->last_strand = 0;
     }
@@ -87,6 +90,20 @@ int ts_strand_add_row(ts_strand *strand, uint64_t offset, uint64_t end, uint64_t
     strand->draws += draws;
     strand->end = end;
     return 0;
+}
+
+int ts_strand_spool_row(const ts_file *file, ts_strand *strand, const double *fields, uint64_t draws,
+                        ts_error *error) {
+    if (!strand->spool) {
+        int descriptor = ts_file_temporary(file, error);
+        if (descriptor < 0) return error->code;
+        strand->spool = fdopen(descriptor, "w");
+        if (!strand->spool) close(descriptor);
+        if (!strand->spool) return ts_fail_memory(error);
+    }
+    size_t size = file->contents.layout.names.count * sizeof *fields;
+    if (fwrite(fields, size, 1, strand->spool) != 1) return ts_fail_copy(file, error);
+    return ts_strand_add_row(strand, strand->end, strand->end + size, draws, error);
 }
 
 static void note_jump(ts_jumps *jumps, double from, double to) {

@@ -118,7 +118,7 @@ static void warn_of_standing(const ts_files *files, json_t *warnings) {
         ts_warn(warnings, "file-removed", "removed or renamed, though the draws still count: %s",
                 vanished.text);
     if (files->late_chain)
-        ts_warn(warnings, "late-chain", "%s came late, so the analysis started again; give --expect "
+        ts_warn(warnings, "chain-late", "%s came late, so the analysis started again; give --expect "
                 "%zu to wait for every chain", files->late_chain, files->chain_count);
 }
 
@@ -144,7 +144,7 @@ static void warn_of_queue(const ts_files *files, json_t *warnings) {
     if (!queued) return;
     ts_warn(warnings, "sequential-chains", "the sampler %s its chains one after another, so no goal "
             "can be met before the last has started; start a process for each instead, as in: "
-            "tourstop run --chains %zu --follow 'output_*.csv' -- ./model sample id={chain} output "
+            "tourstop run --chains %zu --follow 'output_*.csv' -- ./model id={chain} sample output "
             "file=output_{chain}.csv", sure ? "runs" : "may be running", queued);
 }
 

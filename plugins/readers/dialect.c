@@ -39,7 +39,7 @@ static profile best_profile(ts_text line) {
         if (!memchr(line.begin, *separator, ts_text_size(line))) continue;
         profile tried = profile_of(line, *separator, false);
         /* "1,5;2,5" splits into numbers at its commas too, but leaves "5;2" over. */
-        bool cleaner = best.numbers && !best.texts && tried.texts;
+        bool cleaner = best.numbers && tried.texts;
         bool better = tried.numbers && (!best.numbers || score(tried) > score(best));
         if (!best.separator || (better && !cleaner)) best = tried;
     }
@@ -145,6 +145,9 @@ int ts_dialect_find(const ts_file_start *start, ts_dialect *dialect, ts_error *e
         sample_rows(dialect, start->text.end);
     }
     if (!dialect->header.begin) return 0;
+    /* Comments below the header may mean something. */
+    const char *end = dialect->header.end;
+    dialect->body = (const char *)memchr(end, '\n', (size_t)(start->text.end - end)) + 1;
     dialect->names = profile_of(dialect->header, separator, true).width;
     if (above[1].begin && dialect->names > 1 && separator != ' ' &&
         profile_of(above[1], separator, true).texts == dialect->names)

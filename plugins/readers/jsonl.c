@@ -106,17 +106,30 @@ static int index_names(jsonl *file, ts_layout *layout, ts_error *error) {
     return 0;
 }
 
+/* The first line that opens an object or a list of them, below a short title at most. */
+static bool find_json(const ts_file_start *start, ts_text *line) {
+    ts_text rest = start->text;
+    for (int i = 0; i < 4 && ts_row_next(&rest, line); i++) {
+        ts_text bare = ts_text_trim(*line);
+        if (ts_text_starts(bare, i ? "{\"" : "{") || ts_text_starts(bare, "[{") || ts_text_is(bare, "["))
+            return true;
+        if (i > 0 && ts_text_has(bare, ",")) break;
+    }
+    return false;
+}
+
 static bool recognises(const ts_file_start *start) {
-    ts_text rest = start->text, line;
-    if (!ts_row_next(&rest, &line)) return false;
-    line = ts_text_trim(line);
-    return ts_text_starts(line, "{") || ts_text_starts(line, "[{") || ts_text_is(line, "[");
+    ts_text line;
+    return find_json(start, &line);
 }
 
 static int open_jsonl(const ts_file_start *start, ts_layout *layout, void **state,
                       ts_error *error) {
     ts_text rest = start->text, line;
-    if (!ts_row_next(&rest, &line)) return TS_READER_MORE;
+    if (!find_json(start, &line) && !ts_row_next(&rest, &line)) return TS_READER_MORE;
+    if (ts_text_starts(ts_text_trim(line), "["))
+        return ts_fail(error, "it is one JSON array; put each draw on a line, as jq -c '.[]' does");
+    layout->header_bytes = (size_t)(line.begin - start->text.begin);
     jsonl *file = *state = calloc(1, sizeof *file);
     if (!file) return ts_fail_memory(error);
     walk json = {.opening = file, .layout = layout};

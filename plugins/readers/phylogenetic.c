@@ -39,8 +39,11 @@ static int open_trace(const ts_file_start *start, ts_layout *layout, void **stat
                       ts_error *error) {
     layout->phylogenetic = true;
     int status = ts_table_open(start, true, layout, state, error);
-    if (status == 0) ((ts_columns *)*state)->roles[0] = TS_FIELD_STEP;
-    return status;
+    if (status) return status;
+    static const char *const counters[] = {"Gen", "state", "Sample", "Iteration", NULL};
+    ts_columns *columns = *state;
+    if (ts_text_among(ts_text_of(columns->names[0]), counters)) columns->roles[0] = TS_FIELD_STEP;
+    return 0;
 }
 
 static int open_mrbayes(const ts_file_start *start, ts_layout *layout, void **state,

@@ -11,7 +11,7 @@
 /* One column's first cells. */
 typedef struct sample {
     double values[TS_SAMPLED_ROWS];
-    size_t rows, numbers, wholes, texts, empties;
+    size_t rows, numbers, wholes, texts, words, empties;
 } sample;
 
 typedef struct survey {
@@ -42,6 +42,18 @@ static ts_cell_kind read_either_way(survey *table, ts_text cell, double *value) 
     return TS_CELL_NUMBER;
 }
 
+/* Such as 1.234,5 or (0.3) or 50%: a parameter's column must be refused for it, not left out. */
+static bool is_dressed_number(ts_text cell) {
+    bool digits = false;
+    for (const char *at = cell.begin; at < cell.end; at++) {
+        bool digit = *at >= '0' && *at <= '9';
+        bool in_date = *at == '-' && digits && at + 1 < cell.end && !strchr("eEdD", at[-1]);
+        if (in_date || !(digit || *at & 0x80 || strchr(".,()+-%$' eEdD", *at))) return false;
+        digits |= digit;
+    }
+    return digits && !strchr("eEdD", *cell.begin);
+}
+
 static sample sample_next_column(survey *table) {
     sample column = {.rows = table->dialect.row_count};
     for (size_t i = 0; i < column.rows; i++) {
@@ -52,6 +64,7 @@ static sample sample_next_column(survey *table) {
         column.numbers += kind == TS_CELL_NUMBER;
         column.wholes += kind == TS_CELL_NUMBER && *value == floor(*value);
         column.texts += kind == TS_CELL_TEXT;
+        column.words += kind == TS_CELL_TEXT && !is_dressed_number(cell);
         column.empties += kind == TS_CELL_EMPTY;
         if (kind == TS_CELL_TEXT) *value = ts_label_number(cell);
     }
@@ -87,7 +100,7 @@ static ts_field_role role_of(survey *table, ts_text name, size_t index, const sa
         memcpy(table->chains, column->values, sizeof table->chains);
         return named;
     }
-    if (column->texts > column->numbers) return TS_FIELD_TEXT;
+    if (column->words > column->numbers) return TS_FIELD_TEXT;
     if (named != TS_FIELD_VALUE || fractions || !ts_text_among(name, counters)) return named;
     table->in_doubt = true;
     return rises(table, column) >= 2 ? TS_FIELD_STEP : TS_FIELD_VALUE;
@@ -100,8 +113,18 @@ static bool has_row_names(survey *table) {
     survey trial = *table;
     sample first = sample_next_column(&trial);
     table->in_doubt = true;
-    return first.texts == first.rows || *table->dialect.rows[0].begin == '"' ||
+    return first.words == first.rows || *table->dialect.rows[0].begin == '"' ||
            rises(&trial, &first) > 0;
+}
+
+/* Within quotes, a quote is written twice. */
+static void undouble_quotes(char *name) {
+    char *to = name;
+    for (; *name; name++) {
+        *to++ = *name;
+        if (name[0] == '"' && name[1] == '"') name++;
+    }
+    *to = '\0';
 }
 
 static int add_columns(survey *table, ts_layout *layout, void **state, ts_error *error) {
@@ -120,6 +143,7 @@ static int add_columns(survey *table, ts_layout *layout, void **state, ts_error 
         ts_field_role role = role_of(table, name, i, &column);
         if (ts_columns_add(state, anonymous ? ts_text_of(made_up) : name, role, layout, error))
             return error->code;
+        undouble_quotes(((ts_columns *)*state)->names[i]);
     }
     if (!dialect->header.begin)
         layout->note = "has no header, so its columns are named V1, V2 and so on";
