@@ -1,4 +1,5 @@
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <string.h>
 #include <unistd.h>
@@ -95,7 +96,16 @@ static int dispatch(size_t count, char **words) {
     return refuse(words[1]);
 }
 
+/* Else a file or socket would take the place of a closed stream. Writing to these still fails. */
+static void fill_closed_streams(void) {
+    int file;
+    do file = open("/dev/null", O_RDONLY);
+    while (file >= 0 && file <= STDERR_FILENO);
+    if (file >= 0) close(file);
+}
+
 int main(int count, char **words) {
+    fill_closed_streams();
     if (count < 2) {
         print_overview(stderr);
         return -TS_BAD_USAGE;

@@ -80,13 +80,21 @@ static int advise(ts_job_options *job, ts_call *call, ts_error *error) {
     return ts_stan_chains_advise(before_dashes, job->command, &job->advice, error);
 }
 
+static void remove_empty_files(const ts_list *paths) {
+    struct stat status;
+    for (size_t i = 0; i < paths->count; i++)
+        if (!stat(paths->items[i], &status) && !status.st_size) unlink(paths->items[i]);
+}
+
 static int start(run_options *options, ts_error *error) {
     ts_job_options *job = &options->job;
     if (options->from_stdout && name_outputs(options, error)) return error->code;
     for (size_t i = 0; i < options->follow.count; i++)
         if (add_for_chains(&job->patterns, options->follow.items[i], job->chains, error))
             return error->code;
-    return job->patterns.count ? ts_job_follow(job, error) : ts_job_serve(job, error);
+    int result = job->patterns.count ? ts_job_follow(job, error) : ts_job_serve(job, error);
+    if (result < 0 && !options->output) remove_empty_files(&job->outputs);
+    return result;
 }
 
 static int run_main(ts_call *call, ts_error *error) {
@@ -98,6 +106,9 @@ static int run_main(ts_call *call, ts_error *error) {
         ts_limits_group(&job->limits),      ts_job_group(job),
         ts_views_group(&job->views),        ts_plugin_group()};
     int result = ts_command_parse(call, groups, sizeof groups / sizeof *groups, error);
+    if (result == TS_BAD_USAGE && call->arguments.operands.count)
+        ts_error_set(error, result, "%s; if '%s' is the sampler, put -- before it", error->message,
+                     call->arguments.operands.items[0]);
     job->command = ts_list_strings(&call->arguments.operands);
     if (!result) result = check(&options, &call->arguments, error);
     if (!result && options.follow.count) result = advise(job, call, error);

@@ -145,6 +145,11 @@ static int connect_streams(const ts_children_options *options, child *one, int o
     return 0;
 }
 
+/* The first copies would then take the cores from starting the rest, and so they wait for them. */
+static bool is_crowded(const ts_children *children) {
+    return children->options.chains > uv_available_parallelism();
+}
+
 static int spawn(ts_children *children, child *one, const uv_process_options_t *how,
                  ts_error *error) {
     int failure = uv_spawn(children->relay.loop, &one->process, how);
@@ -155,6 +160,7 @@ static int spawn(ts_children *children, child *one, const uv_process_options_t *
         return ts_fail(error, "cannot start '%s': %s%s", how->file, uv_strerror(failure),
                        is_here ? "; for the one in this folder, put ./ before it" : "");
     }
+    if (is_crowded(children)) kill(-one->process.pid, SIGSTOP);
     one->running = true;
     children->running++;
     return ts_family_add_child(children->options.family, one->process.pid, error);
@@ -228,6 +234,8 @@ ts_children *ts_children_start(uv_loop_t *loop, const ts_children_options *optio
             abandon(children);
             return NULL;
         }
+    if (is_crowded(children))
+        for (size_t i = 0; i < count; i++) kill(-children->each[i].process.pid, SIGCONT);
     uv_timer_start(&children->relay, on_relay, RELAY_MILLISECONDS, 0);
     return children;
 }

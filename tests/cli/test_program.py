@@ -1,5 +1,6 @@
 """Help, the man page, completion, exit statuses, `summary` and `demo`."""
 
+import json
 import os
 import random
 import re
@@ -85,6 +86,7 @@ def test_the_program_links_neither_blas_nor_the_cxx_runtime():
         (("summary", "--untill", "ess>=1", "a.csv"), "--until"),
         (("demo", "nothing"), "hmo, pump or trap"),
         (("run",), "command after --"),
+        (("run", "ls", "-l"), "put -- before it"),
         (("run", "--follow", "a.csv", "b.csv", "--", "true"), "quote"),
         (("run", "--stdout", "--follow", "a.csv", "--", "true"), "together"),
         (("run", "--", "echo", "{chain}"), "needs --chains"),
@@ -137,6 +139,11 @@ def test_the_default_demo_is_the_benchmark_and_its_recording_replays_it():
     replay = snapshot("summary", "kept", *goals, status=0)
     for field in ("run", "draws", "tours", "goals", "parameters"):
         assert replay[field] == live[field]
+
+
+def test_closed_streams_do_no_harm():
+    done = subprocess.run(["sh", "-c", '"$0" demo --json <&- 2>&-', TOURSTOP], capture_output=True)
+    assert (done.returncode, json.loads(done.stdout)["status"]) == (0, "met")
 
 
 def test_options_override_a_demo():

@@ -61,6 +61,11 @@ def test_stdout_is_kept_in_a_file():
     assert (result["received"], line_count(kept), states(result)) == (300, 301, ["ended"])
 
 
+def test_a_command_that_cannot_start_leaves_no_file():
+    assert tourstop("run", "--stdout", "--", "no-such-sampler").returncode == 1
+    assert not list(Path().iterdir())
+
+
 def test_an_output_file_is_never_overwritten():
     Path("old.csv").write_text("x\n1\n")
     done = tourstop("run", "--stdout", "--output", "old.csv", "--", *SAMPLER)
