@@ -64,6 +64,8 @@ static void print_answers(ts_pen *pen, const json_t *snapshot) {
     double steps = ts_field_number(snapshot, "burn_in");
     double elapsed = ts_field_number(snapshot, "elapsed");
     ts_words_add(&run, "%s", ts_field_text(snapshot, "run"));
+    if (json_object_get(snapshot, "id"))
+        ts_words_add(&run, ", id %.0f", ts_field_number(snapshot, "id"));
     if (elapsed >= 1) ts_words_add(&run, ", %s", ts_figure_duration(elapsed).text);
     if (steps >= 0)
         ts_words_add(&burn_in,
@@ -108,8 +110,8 @@ static void print_list(ts_pen *pen, const json_t *snapshots) {
                      *id = json_object_get(snapshot, "id");
         if (i) ts_pen_end_line(pen);
         ts_pen_put(pen, TS_BOLD, ts_field_text(snapshot, "run"));
-        if (json_is_string(id)) ts_pen_print(pen, TS_DIM, "  id %s", json_string_value(id));
         ts_pen_print(pen, TS_DIM, "  %s", ts_field_text(snapshot, "status"));
+        if (id) ts_pen_print(pen, TS_DIM, "  id %lld", json_integer_value(id));
         ts_pen_end_line(pen);
         print_verdict(pen, snapshot);
         ts_result_print_answer(pen, "Draws", NULL, ts_words_draws(snapshot).text);

@@ -16,7 +16,7 @@ def test_the_frame_answers_first_follows_a_resize_and_leaves_only_the_result(pri
         assert re.search(r"Health .*\n(.*\n)?Held back by +mu", screen)
         assert re.search(r"mean\(mu\)\+-0.0001 +[━─]+ +\d+% .*\d.* asymptotic", screen)
         assert "\x1b[36m" in terminal.screen("-e")
-        for columns in (120, 64, 80):
+        for columns in (100, 120):
             terminal.tmux("resize-window", "-x", columns, "-y", 30)
             screen = terminal.wait_for(rf"(?m)^(?=.*Sampling).{{{columns - 1}}}$")
             assert screen.count("Sampling") == 1
@@ -24,6 +24,14 @@ def test_the_frame_answers_first_follows_a_resize_and_leaves_only_the_result(pri
         screen = terminal.wait_for("exit status 3")
     assert "Not done: stopped by hand" in screen
     assert not re.search("[━─▁-█]", screen)
+
+
+def test_a_narrowed_window_gets_a_narrower_frame(private_folders):
+    with Terminal(private_folders, *slow_run(), columns=120) as terminal:
+        terminal.wait_for(WHOLE_FRAME)
+        terminal.tmux("resize-window", "-x", 72)
+        terminal.wait_for(r"(?m)^(?=.*Sampling.*draws).{71}$")
+        assert terminal.tmux("capture-pane", "-p").count("worst first") == 1
 
 
 def test_no_color_is_honoured(private_folders):
@@ -48,7 +56,7 @@ def test_a_childs_output_is_not_garbled(private_folders):
 
 def test_an_escape_in_a_name_does_nothing(private_folders):
     files = write_chains(AWKWARD_NAMES)
-    words = ["follow", "--name", AWKWARD_NAMES[2], "--expect", "2", *files]
+    words = ["follow", "--name", AWKWARD_NAMES[2], "--resume", "--expect", "2", *files]
     with Terminal(private_folders, *words, environment=["NO_COLOR=1"]) as terminal:
         assert terminal.wait_for("worst first").count("red?[31m?]0;title?") >= 2
         assert "\x1b" not in terminal.screen("-e")
