@@ -124,6 +124,10 @@ ts_run_view *ts_views_add(ts_views *views, void (*stop)(void *context), void *co
     return views->newest = view;
 }
 
+void ts_run_view_set_id(ts_run_view *view, uint64_t id) {
+    view->id = (json_int_t)id;
+}
+
 ts_tap ts_run_view_tap(ts_run_view *view) {
     return view->traces.detail ? (ts_tap){ts_traces_add, &view->traces} : (ts_tap){0};
 }

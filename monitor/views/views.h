@@ -44,6 +44,8 @@ int ts_views_close(ts_views *views, ts_error *error);
 
 /* `stop` is the page's Stop button, and may be NULL. NULL without memory. */
 ts_run_view *ts_views_add(ts_views *views, void (*stop)(void *context), void *context);
+/* Runs count from 1 unless their owner numbers them, as a daemon does for `stop`. */
+void ts_run_view_set_id(ts_run_view *view, uint64_t id);
 /* For ts_analysis_create. Its `draws` is NULL if nothing will plot. */
 ts_tap ts_run_view_tap(ts_run_view *view);
 /* Call it before the first step. If finished draws are to be plotted, it reads them once, and
