@@ -27,3 +27,11 @@ add_library(example-plugin MODULE plugin/plugin.c)
 target_include_directories(example-plugin PRIVATE ../core/include ../plugins/include)
 set_target_properties(example-plugin PROPERTIES
   PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+pkg_check_modules(mpi QUIET IMPORTED_TARGET mpi-c)
+if(mpi_FOUND)
+  add_executable(example-mpi mpi.c)
+  target_link_libraries(example-mpi PRIVATE example-models tourstop::client PkgConfig::mpi)
+  set_target_properties(example-mpi PROPERTIES
+    OUTPUT_NAME mpi RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+endif()

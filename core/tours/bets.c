@@ -90,8 +90,10 @@ static double aim_at_threshold(ts_bets *bets, const ts_certificate *certificate,
     } cases[TS_AIMED_BETS] = {{0.85, 0.12}, {0.6, 0.28},  {0.4, 0.16},  {0.25, 0.09},
                               {0.12, 0.06}, {0.06, 0.05}, {0.03, 0.04}, {0.015, 0.04}};
     double p = aim.level, tour = fmin(2, ts_certificate_excess(certificate, 0)), taken = 0;
+    /* Away from 0 and 1, the largest gaps are settled so soon that no weight is spent on them. */
+    double room = fmin(fmin(p, 1 - p), sqrt(0.03 * fmin(p, 1 - p)));
     for (size_t i = 0; i < TS_AIMED_BETS; i++) {
-        double gap = cases[i].distance * fmin(p, 1 - p), mu = p - gap;
+        double gap = cases[i].distance * room, mu = p - gap;
         double variance = presumed_variance(aim, mu);
         ts_bet *bet = &bets->items[bets->count++];
         double square = tour * (variance + tour * gap * gap) / ((1 - p) * (1 - p));

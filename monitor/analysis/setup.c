@@ -30,10 +30,6 @@ uint64_t ts_attempt_marked(const ts_attempt *attempt) {
     return most;
 }
 
-bool ts_attempt_learnt_constants(const ts_attempt *attempt) {
-    return attempt->plan.learn && !attempt->plan.constants_given;
-}
-
 static ts_config config_for(const ts_settings *settings, ts_strings names, size_t chains) {
     return (ts_config){.names = names,
                        .goals = ts_list_strings(&settings->goals),
@@ -244,7 +240,7 @@ static int start_engine(ts_analysis *analysis, ts_error *error) {
         now->settled = true;
         if (now->verdict.useful) use_regenerations(now, &config);
         /* The user's certificate cannot be one for constants that were learnt just now. */
-        bool replaced = ts_attempt_learnt_constants(now) || !now->verdict.useful;
+        bool replaced = (now->plan.learn && !now->plan.constants_given) || !now->verdict.useful;
         if (replaced || now->verdict.certificate.steps)
             config.certificate = now->verdict.useful ? &now->verdict.certificate : NULL;
         if (replaced && !(config.certificate && config.certificate->steps))

@@ -75,7 +75,6 @@ ts_step ts_analysis_find_starts(ts_analysis *analysis);
 ts_step ts_analysis_learn(ts_analysis *analysis);
 void ts_attempt_free(ts_attempt *attempt);
 uint64_t ts_attempt_marked(const ts_attempt *attempt); /* the most in any chain */
-bool ts_attempt_learnt_constants(const ts_attempt *attempt);
 
 /* analysis.c: ends the run with the error that `analysis->error` now holds. */
 ts_step ts_analysis_failed(ts_analysis *analysis);
