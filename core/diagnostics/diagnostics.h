@@ -36,13 +36,16 @@ void ts_diagnostics_sync(ts_diagnostics *diagnostics);
 ts_parameter ts_diagnostics_parameter(const ts_diagnostics *diagnostics, size_t parameter,
                                       size_t worker);
 
+/* The same sd, at a small part of the cost. */
+double ts_diagnostics_sd(const ts_diagnostics *diagnostics, size_t parameter, size_t worker);
+
 /* An interval that misses on each side with chance alpha: at a stop on its width, or, if
    `sequential`, at any look. `slot` is unused for a mean. */
 ts_interval ts_diagnostics_interval(const ts_diagnostics *diagnostics, const ts_quantity *quantity,
                                     size_t slot, double alpha, bool sequential, size_t worker);
 
 /* Which of the rising `candidates`, each a number of further draws to drop from every chain, the
-   draws call for. The first is always 0. */
+   draws call for. The first is always 0. It uses the threads, so no worker may call it. */
 size_t ts_diagnostics_choose_warmup(const ts_diagnostics *diagnostics, const uint64_t *candidates,
                                     size_t count);
 

@@ -102,3 +102,10 @@ ts_parameter ts_diagnostics_parameter(const ts_diagnostics *diagnostics, size_t 
         figures.flags |= TS_HEAVY_TAILS;
     return figures;
 }
+
+double ts_diagnostics_sd(const ts_diagnostics *diagnostics, size_t parameter, size_t worker) {
+    ts_place place = diagnostics->places[parameter];
+    if (place.brief) return brief_figures(diagnostics, place.index).sd;
+    ts_view view = ts_view_open(diagnostics, place.index, worker);
+    return ts_moments_sd(&view.moments);
+}
