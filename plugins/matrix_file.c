@@ -60,7 +60,7 @@ static bool starts_with_heading(const sheet *file) {
     if (file->count < 2 || !top->whole) return false;
     if (top->rising && file->count > width_of(top) && (top->sum > 1 || width_of(top) == 2))
         return true;
-    if (!top->label) return false;
+    if (!top->label) return top->note && top->sum > 1 && !bottom->note;
     return top->cells != bottom->cells || !bottom->label ||
            (top->sum > 1 && file->count > width_of(bottom));
 }
@@ -78,12 +78,14 @@ static int find_columns(sheet *file, ts_error *error) {
     if (shortest->cells >= longest->last) return 0;
     bool too_long = width_of(shortest) == file->count;
     const ts_table_row *odd = too_long ? longest : shortest, *usual = too_long ? shortest : longest;
+    const char *word = odd->note ? odd->note : odd->label;
+    if (!too_long && word && (odd->note ? !usual->note : !usual->label))
+        return ts_fail(error, "line %zu: '%.60s' is not a number", odd->line, word);
     return ts_fail(error,
                    "row %td (line %zu) has %zu numbers%s%.60s%s, but row %td has %zu; a transition "
                    "matrix is square",
-                   odd - file->rows + 1, odd->line, width_of(odd), odd->label ? " after '" : "",
-                   odd->label ? odd->label : "", odd->label ? "'" : "", usual - file->rows + 1,
-                   width_of(usual));
+                   odd - file->rows + 1, odd->line, width_of(odd), word ? " beside '" : "",
+                   word ? word : "", word ? "'" : "", usual - file->rows + 1, width_of(usual));
 }
 
 /* Whether the first column counts the rows, as pandas and R write them. */

@@ -127,12 +127,20 @@ static void unfold_brackets(char *text) {
     }
 }
 
-/* Where a semicolon, a bar or a tab separates the cells, a comma is a decimal comma. */
+static size_t count_of(const char *line, char mark) {
+    size_t count = 0;
+    for (; (line = strchr(line, mark)); line++) count++;
+    return count;
+}
+
+/* Where a semicolon, a bar or a tab separates the cells, a comma is a decimal comma. Beside decimal
+   points it cannot be one, so then the commoner mark separates and the other is part of a label. */
 static char separator_of(const char *line) {
     if (strstr(line, ",]") || strstr(line, "[,")) return ' ';
-    if (strchr(line, ';')) return ';';
-    if (strchr(line, '|')) return '|';
-    if (strchr(line, '\t') && !strstr(line, ",\t")) return '\t';
+    for (const char *mark = ";|\t"; *mark; mark++)
+        if (strchr(line, *mark) &&
+            !(strchr(line, '.') && count_of(line, ',') >= count_of(line, *mark)))
+            return *mark;
     return strchr(line, ',') ? ',' : ' ';
 }
 
@@ -154,8 +162,8 @@ static char *next_cell(char **cursor, char separator) {
 typedef struct {
     ts_table_row row;
     double previous;
-    size_t numbers, words; /* words are the cells of text after the first number */
-    const char *word;      /* the first of them */
+    size_t numbers;
+    bool broken; /* a number follows its note */
 } line_state;
 
 static int take_cell(ts_number_table *table, line_state *line, char *cell, ts_error *error) {
@@ -167,9 +175,10 @@ static int take_cell(ts_number_table *table, line_state *line, char *cell, ts_er
     }
     if (!ts_parse_cell(cell, &value, &row->digits)) {
         if (line->numbers == 0) row->label = cell, row->cells = 0;
-        if (line->numbers > 0 && line->words++ == 0) line->word = cell;
+        if (line->numbers > 0 && !row->note) row->note = cell;
         return 0;
     }
+    line->broken |= row->note != NULL;
     if (line->numbers == 0) row->first = row->cells;
     row->rising &= line->numbers++ == 0 || value > line->previous;
     row->whole &= value == floor(value);
@@ -178,9 +187,16 @@ static int take_cell(ts_number_table *table, line_state *line, char *cell, ts_er
     return value == 0 ? 0 : ts_number_table_add_entry(table, row->last - 1, value, error);
 }
 
+/* Such as #DIV/0! and #N/A, which are no comments. */
+static bool is_spreadsheet_error(const char *text) {
+    size_t length = strcspn(text, ",;\t ");
+    return length < 8 && strcspn(text, "!?/") < length;
+}
+
 static int take_line(ts_number_table *table, char *text, size_t number, ts_error *error) {
-    text[strcspn(text, "#")] = '\0';
-    if (text[strspn(text, " \t")] == '%') return 0;
+    char opening = text[strspn(text, " \t")], *comment = strstr(text, " # ");
+    if (opening == '%' || (opening == '#' && !is_spreadsheet_error(text))) return 0;
+    if (comment) *comment = '\0';
     line_state line = {
         {.line = number, .begin = table->entry_count, .whole = true, .rising = true}};
     size_t above = table->header_count;
@@ -191,17 +207,18 @@ static int take_line(ts_number_table *table, char *text, size_t number, ts_error
         if (at_top && *cell && add_heading(table, cell, error)) return error->code;
     }
     size_t cells = table->header_count - above;
-    bool prose = line.numbers == 0 || (line.words > 0 && line.row.label && separator == ' ');
+    bool prose = line.numbers == 0 || (line.row.note && separator == ' ' &&
+                                       (line.row.label || (line.numbers == 1 && line.row.sum > 1)));
     table->header_count = above;
     if (line.numbers == 0 && cells > 1 && at_top) {
         memmove(table->header, table->header + above, cells * sizeof *table->header);
         table->header_count = cells;
     }
     line.row.end = table->entry_count;
-    if (!prose && line.words == 0) return ts_number_table_add_row(table, &line.row, error);
+    if (!prose && !line.broken) return ts_number_table_add_row(table, &line.row, error);
     table->entry_count = line.row.begin;
     if (prose || (table->row_count == 0 && line.row.whole && line.row.sum > 1)) return 0;
-    return ts_fail(error, "line %zu: '%.60s' is not a number", number, line.word);
+    return ts_fail(error, "line %zu: '%.60s' is not a number", number, line.row.note);
 }
 
 int ts_number_table_parse(char *text, ts_number_table *table, ts_error *error) {

@@ -27,7 +27,7 @@ typedef struct ts_table_entry {
 
 typedef struct ts_table_row {
     size_t line;
-    const char *label;         /* the text before its numbers, or NULL */
+    const char *label, *note;  /* the text before its numbers and after them, or NULL */
     size_t begin, end;         /* its entries, which leave out zeros */
     size_t first, last, cells; /* its numbers lie in cells first to last - 1; others are blank */
     bool whole, rising;        /* its numbers are all integers; each is above the one before */

@@ -91,16 +91,12 @@ typedef struct {
     double hitting, gap;
 } times;
 
-/* (7.10) at the best delta of a fine ladder. It is what Theorem 7.3 rounds up. */
+/* (7.10), which Theorem 7.3 rounds up, at the delta that is best for a small gap. */
 static double theorem_7_3(void *context, double t) {
     const times *chain = context;
-    double least = 0;
-    for (int rung = -320; rung <= 480; rung++) {
-        double delta = exp2(rung / 16.0);
-        double log_alpha = log1p(delta / (1 + delta) * chain->gap / (2 - chain->gap));
-        least = fmin(least, log_alpha * ((1 + delta) * chain->hitting - t - 1));
-    }
-    return 2 * exp(least);
+    double delta = fmax(0, sqrt((t + 1) / chain->hitting) - 1);
+    double log_alpha = log1p(delta / (1 + delta) * chain->gap / (2 - chain->gap));
+    return 2 * exp(log_alpha * ((1 + delta) * chain->hitting - t - 1));
 }
 
 /* (7.7) is t = (sqrt(t_hit) + sqrt(2 t_rel log(2 / distance)))^2. */

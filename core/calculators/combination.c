@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/calculators/digest.h"
+#include "core/calculators/profile.h"
 
 typedef struct {
     size_t parameter;
@@ -14,16 +14,16 @@ typedef struct {
 } candidate;
 
 typedef struct {
-    ts_digest *const *runs;
+    ts_profile *const *runs;
     size_t waves[2], count;
     candidate *candidates;
 } search;
 
-static const double *series_of(const ts_digest *run, size_t parameter) {
+static const double *series_of(const ts_profile *run, size_t parameter) {
     return run->series + TS_FEATURES * parameter * run->capacity;
 }
 
-static const double *waves_of(const ts_digest *run, size_t parameter) {
+static const double *waves_of(const ts_profile *run, size_t parameter) {
     return run->coefficients + TS_FEATURES * parameter * run->waves;
 }
 
@@ -80,7 +80,7 @@ static int solve(const search *s, double *work, double *weights, ts_error *error
     return 0;
 }
 
-static ts_long_run judge(const search *s, const ts_digest *run, const double *weights,
+static ts_long_run judge(const search *s, const ts_profile *run, const double *weights,
                          double *work) {
     double *series = work, *coefficients = work + run->batches;
     memset(work, 0, (run->batches + run->waves) * sizeof *work);
@@ -93,7 +93,7 @@ static ts_long_run judge(const search *s, const ts_digest *run, const double *we
     return ts_long_run_of(run, series, coefficients, s->count > 1);
 }
 
-int ts_find_worst_combination(ts_digest *const runs[2], const ts_comparison *comparisons,
+int ts_find_worst_combination(ts_profile *const runs[2], const ts_comparison *comparisons,
                               double confidence, double *weights, ts_estimate *ratio,
                               ts_error *error) {
     ts_pool pool = {0};

@@ -1,15 +1,15 @@
 #include <math.h>
 
-#include "core/calculators/digest.h"
+#include "core/calculators/profile.h"
 #include "core/special.h"
 
 static const double FALSE_ALARMS = 0.001;
 
-static double draws_of(const ts_digest *run) {
+static double draws_of(const ts_profile *run) {
     return (double)run->batches * run->batch_length;
 }
 
-static ts_long_run long_run_of_series(const ts_digest *run, size_t series) {
+static ts_long_run long_run_of_series(const ts_profile *run, size_t series) {
     return ts_long_run_of(run, run->series + series * run->capacity,
                           run->coefficients + series * run->waves, false);
 }
@@ -19,7 +19,7 @@ typedef struct {
 } contrast;
 
 /* Welch's test */
-static contrast contrast_of(ts_digest *const runs[2], size_t series) {
+static contrast contrast_of(ts_profile *const runs[2], size_t series) {
     ts_long_run a = long_run_of_series(runs[0], series), b = long_run_of_series(runs[1], series);
     double from_a = a.variance / draws_of(runs[0]),
            variance = from_a + b.variance / draws_of(runs[1]);
@@ -34,7 +34,7 @@ static double p_value_of(contrast c) {
     return ts_beta_cdf(c.degrees / (c.degrees + t * t), c.degrees / 2, 0.5);
 }
 
-static void test_agreement(ts_digest *const runs[2], size_t i, double confidence,
+static void test_agreement(ts_profile *const runs[2], size_t i, double confidence,
                            ts_comparison *result) {
     contrast mean = contrast_of(runs, TS_FEATURES * i + TS_VALUE);
     double margin = mean.error * ts_student_critical((1 - confidence) / 2, mean.degrees), least = 1;
@@ -46,7 +46,7 @@ static void test_agreement(ts_digest *const runs[2], size_t i, double confidence
     result->agree = result->p_value >= FALSE_ALARMS / runs[0]->parameters;
 }
 
-static ts_comparison compare_parameter(ts_digest *const runs[2], size_t i, double confidence) {
+static ts_comparison compare_parameter(ts_profile *const runs[2], size_t i, double confidence) {
     ts_comparison result = {{NAN, NAN, NAN}, {NAN, NAN, NAN}, .p_value = NAN};
     ts_long_run long_runs[2];
     for (int r = 0; r < 2; r++) {
@@ -70,15 +70,15 @@ static ts_comparison compare_parameter(ts_digest *const runs[2], size_t i, doubl
     return result;
 }
 
-int ts_compare_runs(ts_digest *a, ts_digest *b, double confidence, ts_comparison *comparisons,
+int ts_compare_runs(ts_profile *a, ts_profile *b, double confidence, ts_comparison *comparisons,
                     double *weights, ts_estimate *witness, ts_error *error) {
-    ts_digest *const runs[] = {a, b};
+    ts_profile *const runs[] = {a, b};
     if (a->parameters != b->parameters)
         return ts_fail(error, "the runs differ in their parameters");
     if (!(confidence > 0 && confidence < 1))
         return ts_fail_usage(error, "the confidence must lie between 0 and 1, not at %g",
                              confidence);
-    if (ts_digest_transform(a, error) || ts_digest_transform(b, error)) return error->code;
+    if (ts_profile_transform(a, error) || ts_profile_transform(b, error)) return error->code;
     for (size_t i = 0; i < a->parameters; i++)
         comparisons[i] = compare_parameter(runs, i, confidence);
     return ts_find_worst_combination(runs, comparisons, confidence, weights, witness, error);

@@ -15,7 +15,7 @@ static int check_laws(const ts_markov *p, const ts_markov *q, double *slack, ts_
     bool same = true, exact = !p->details.balanced && !q->details.balanced;
     for (size_t x = 0; x < p->n; x++) {
         double apart = fabs(p->pi[x] - q->pi[x]), ratio = fabs(p->log_pi[x] - q->log_pi[x]);
-        if (apart > fabs(p->pi[worst] - q->pi[worst])) worst = x;
+        if (apart > fabs(p->pi[worst] - q->pi[worst]) * (1 + 1e-9)) worst = x;
         exact &= !(ratio > 1e-11);
         same &= !(ratio > 1e-8) || (apart <= fmin(0.01, 2 * drift) && ratio < 0.1);
     }

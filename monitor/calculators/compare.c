@@ -26,7 +26,7 @@ typedef struct {
 typedef struct {
     ts_pool pool;
     ts_finished_run runs[2];
-    ts_digest *digests[2];
+    ts_profile *profiles[2];
     json_t *warnings;
     size_t count; /* of the parameters that both runs have */
     const char **names;
@@ -128,10 +128,10 @@ static int compute(job *j, const options *o, ts_error *error) {
     json_decref(columns[1]);
     if (status) return status;
     for (int r = 0; r < 2; r++)
-        if (ts_finished_run_digest(&j->runs[r], j->count, j->columns[r], j->centres,
-                                   &j->digests[r], error))
+        if (ts_finished_run_profile(&j->runs[r], j->count, j->columns[r], j->centres,
+                                   &j->profiles[r], error))
             return blame(r, error);
-    return ts_compare_runs(j->digests[0], j->digests[1], j->confidence, j->results, j->weights,
+    return ts_compare_runs(j->profiles[0], j->profiles[1], j->confidence, j->results, j->weights,
                            &j->witness, error);
 }
 
@@ -256,7 +256,7 @@ static int compare_main(ts_call *call, ts_error *error) {
     if (!status) status = compute(&j, &o, error);
     if (!status) show(&sheet, &j);
     for (int r = 0; r < 2; r++) {
-        ts_digest_free(j.digests[r]);
+        ts_profile_free(j.profiles[r]);
         ts_finished_run_close(&j.runs[r]);
     }
     json_decref(j.warnings);

@@ -61,8 +61,8 @@ static uint64_t count_in(const json_t *object, const char *key) {
 }
 
 /* The figures rest on a chain's last draws, so those are what is left past its warm-up. */
-static int digest_chain(const ts_finished_run *run, size_t chain, const size_t *columns,
-                        ts_digest *digest, ts_error *error) {
+static int profile_chain(const ts_finished_run *run, size_t chain, const size_t *columns,
+                        ts_profile *profile, ts_error *error) {
     const json_t *state = json_array_get(json_object_get(run->snapshot, "chain_states"), chain);
     uint64_t first = count_in(run->snapshot, "warmup") + 1, left = count_in(state, "draws");
     ts_span span;
@@ -74,17 +74,17 @@ static int digest_chain(const ts_finished_run *run, size_t chain, const size_t *
         if (span.kind != TS_SPAN_DRAWS)
             return ts_fail(error, "chain %zu changed as it was read", chain + 1);
         for (uint64_t i = 0; i < span.count && left > 0; i++, left--)
-            ts_digest_add(digest, span.values + i * run->source->names.count, columns);
+            ts_profile_add(profile, span.values + i * run->source->names.count, columns);
     }
     return 0;
 }
 
-int ts_finished_run_digest(const ts_finished_run *run, size_t count, const size_t *columns,
-                           const double *centres, ts_digest **digest, ts_error *error) {
-    if (ts_digest_create(count, centres, count_in(run->snapshot, "draws"), digest, error))
+int ts_finished_run_profile(const ts_finished_run *run, size_t count, const size_t *columns,
+                           const double *centres, ts_profile **profile, ts_error *error) {
+    if (ts_profile_create(count, centres, count_in(run->snapshot, "draws"), profile, error))
         return error->code;
     for (size_t chain = 0; chain < run->source->chains; chain++)
-        if (digest_chain(run, chain, columns, *digest, error)) return error->code;
+        if (profile_chain(run, chain, columns, *profile, error)) return error->code;
     return 0;
 }
 

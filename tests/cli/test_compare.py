@@ -27,7 +27,7 @@ def by_name(result):
 def test_it_finds_the_slow_direction_and_matches_columns_by_name():
     def run(name, seed, slow, order):
         u, v = autoregression(seed, slow), autoregression(seed + 100, 0)
-        columns = {"x": u + v, "y": 10 * (v - u), "z": autoregression(seed + 200, 0.5)}
+        columns = {"x": u + v, "y": 10 * (v - u), "z": autoregression(seed + 300, 0.5)}
         return table(name, **{key: columns[key] for key in order})
 
     a = [run(f"a{k}.csv", k, 0.8, "xyz") for k in (1, 2)]
@@ -69,7 +69,7 @@ def test_a_run_that_has_not_mixed_gets_no_ratio():
 
 
 def test_it_reads_a_real_sampler():
-    files = sorted((DATA / "samples" / "cmdstan" / "normal").glob("*.csv"))
+    files = sorted((DATA / "samples" / "cmdstan" / "normal").glob("output_*.csv"))
     result = snapshot("compare", files[0], "--vs", files[0])
     summary = snapshot("summary", files[0])
     assert result["a"]["draws"] == summary["draws"]

@@ -12,19 +12,19 @@ enum { RUNS = 400, STATES = 6, FUNCTIONS = 3 };
 static const double VALUES[FUNCTIONS][SMALL_STATES] = {
     {0, 1, 2, 3, 4, 5}, {1, 0, 0, 1, 0, 0}, {2, -1, 0.5, 0, 7, 1}};
 
-static ts_digest *run(const small_chain *chain, const small_chain *limit, size_t draws,
+static ts_profile *run(const small_chain *chain, const small_chain *limit, size_t draws,
                       rng *random) {
-    ts_digest *digest;
+    ts_profile *profile;
     ts_error error;
-    assert_int_equal(ts_digest_create(FUNCTIONS, (double[]){2, 0, 1}, draws, &digest, &error), 0);
+    assert_int_equal(ts_profile_create(FUNCTIONS, (double[]){2, 0, 1}, draws, &profile, &error), 0);
     for (size_t t = 0, x = 0; t < draws; t++) {
         const long double *row = t % (draws / 2) ? chain->P[x] : limit->P[0];
         long double left = rng_uniform(random);
         for (x = 0; x + 1 < STATES && (left -= row[x]) > 0;) x++;
-        ts_digest_add(digest, (double[]){VALUES[0][x], VALUES[1][x], VALUES[2][x]},
+        ts_profile_add(profile, (double[]){VALUES[0][x], VALUES[1][x], VALUES[2][x]},
                       (size_t[]){0, 1, 2});
     }
-    return digest;
+    return profile;
 }
 
 static bool holds(ts_estimate ratio, const small_chain *P, const small_chain *Q, const double *f) {
@@ -38,7 +38,7 @@ static void count_coverage(const small_chain *P, const small_chain *Q, size_t dr
     size_t held[FUNCTIONS + 1] = {0}, alarms = 0;
     for (size_t number = 0; number < RUNS; number++) {
         rng random = rng_seeded(seed, number);
-        ts_digest *a = run(P, &limit, draws, &random), *b = run(Q, &limit, draws * 3 / 2, &random);
+        ts_profile *a = run(P, &limit, draws, &random), *b = run(Q, &limit, draws * 3 / 2, &random);
         ts_comparison results[FUNCTIONS];
         double weights[FUNCTIONS], combined[SMALL_STATES] = {0};
         ts_estimate witness;
@@ -50,8 +50,8 @@ static void count_coverage(const small_chain *P, const small_chain *Q, size_t dr
             for (size_t x = 0; x < STATES; x++) combined[x] += weights[i] * VALUES[i][x];
         }
         held[FUNCTIONS] += holds(witness, P, Q, combined);
-        ts_digest_free(a);
-        ts_digest_free(b);
+        ts_profile_free(a);
+        ts_profile_free(b);
     }
     printf("of %d: %zu, %zu and %zu held, %zu for the witness; %zu false alarms\n", RUNS, held[0],
            held[1], held[2], held[3], alarms);

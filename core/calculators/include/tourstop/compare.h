@@ -14,15 +14,15 @@ extern "C" {
 #endif
 
 /* What a comparison needs of one run. Its size does not grow with the run's length. */
-typedef struct ts_digest ts_digest;
+typedef struct ts_profile ts_profile;
 
 /* For `draws` draws in all. `centres` has a typical value of each parameter, such as its median,
    and must be the same for both runs. */
-int ts_digest_create(size_t parameters, const double *centres, uint64_t draws, ts_digest **digest,
+int ts_profile_create(size_t parameters, const double *centres, uint64_t draws, ts_profile **profile,
                      ts_error *error);
 /* Takes the next draw, whose parameter i is draw[columns[i]]. Give the chains one after another. */
-void ts_digest_add(ts_digest *digest, const double *draw, const size_t *columns);
-void ts_digest_free(ts_digest *digest);
+void ts_profile_add(ts_profile *profile, const double *draw, const size_t *columns);
+void ts_profile_free(ts_profile *profile);
 
 typedef struct ts_estimate {
     double value, lower, upper;
@@ -43,7 +43,7 @@ typedef struct ts_comparison {
 /* Fills a comparison for each parameter, with intervals that each hold with `confidence`. Fills
    `weights` with the combination of parameters on which A does worst, scaled so that the one that
    matters most has weight 1, and `witness` with that combination's ratio. Call it once. */
-int ts_compare_runs(ts_digest *a, ts_digest *b, double confidence, ts_comparison *comparisons,
+int ts_compare_runs(ts_profile *a, ts_profile *b, double confidence, ts_comparison *comparisons,
                     double *weights, ts_estimate *witness, ts_error *error);
 
 #ifdef __cplusplus

@@ -1,8 +1,8 @@
 /* A run as batch means, and their slowest cosine waves. Each wave's coefficient is nearly an
    independent normal whose variance is the asymptotic one, so the mean square of k of them follows
    a chi-square law (Mueller, 2007), with far less bias than k batches would have. */
-#ifndef TS_CALCULATORS_DIGEST_H
-#define TS_CALCULATORS_DIGEST_H
+#ifndef TS_CALCULATORS_PROFILE_H
+#define TS_CALCULATORS_PROFILE_H
 
 #include <tourstop/compare.h>
 
@@ -11,7 +11,7 @@
 /* The series that are kept of each parameter x, with c its centre. */
 enum { TS_VALUE /* x - c */, TS_SPREAD /* |x - c| */, TS_BELOW /* x <= c */, TS_FEATURES };
 
-struct ts_digest {
+struct ts_profile {
     ts_pool pool;
     size_t parameters, capacity, batches, waves;
     uint64_t batch_length, filled; /* draws in a batch, and so far in the open one */
@@ -19,12 +19,12 @@ struct ts_digest {
     double *open;                  /* the open batch's sums: the features, then the squares */
     double *series;                /* `capacity` batch means for each feature of each parameter */
     double *coefficients;          /* `waves` for each of those series */
-    double *means;                 /* which ts_digest_transform takes out of the series */
+    double *means;                 /* which ts_profile_transform takes out of the series */
 };
 
-int ts_digest_transform(ts_digest *digest, ts_error *error);
+int ts_profile_transform(ts_profile *profile, ts_error *error);
 /* How many waves of a series are slow enough to use. */
-size_t ts_usable_waves(const ts_digest *digest, const double *series, const double *coefficients);
+size_t ts_usable_waves(const ts_profile *profile, const double *series, const double *coefficients);
 
 /* An asymptotic variance for one draw, with its degrees of freedom. */
 typedef struct ts_long_run {
@@ -32,11 +32,11 @@ typedef struct ts_long_run {
 } ts_long_run;
 
 /* From the usable waves; if `held_out`, from only the second, fourth and so on. */
-ts_long_run ts_long_run_of(const ts_digest *digest, const double *series,
+ts_long_run ts_long_run_of(const ts_profile *profile, const double *series,
                            const double *coefficients, bool held_out);
 ts_estimate ts_variance_ratio(ts_long_run a, ts_long_run b, double confidence);
 
-int ts_find_worst_combination(ts_digest *const runs[2], const ts_comparison *comparisons,
+int ts_find_worst_combination(ts_profile *const runs[2], const ts_comparison *comparisons,
                               double confidence, double *weights, ts_estimate *ratio,
                               ts_error *error);
 
