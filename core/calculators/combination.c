@@ -47,7 +47,7 @@ static void choose_candidates(search *s, const ts_comparison *comparisons) {
         for (int r = 0; r < 2; r++) {
             size_t waves =
                 ts_usable_waves(s->runs[r], series_of(s->runs[r], i), waves_of(s->runs[r], i));
-            if (waves < s->waves[r]) s->waves[r] = waves;
+            s->waves[r] = (size_t)fmin(s->waves[r], TS_SEARCH_WAVES * waves);
         }
     }
     for (candidate *c = s->candidates; c < s->candidates + s->count; c++) {
@@ -56,7 +56,7 @@ static void choose_candidates(search *s, const ts_comparison *comparisons) {
         *c = (candidate){c->parameter, b / (a + b), 1 / sqrt(a + b)};
     }
     qsort(s->candidates, s->count, sizeof *s->candidates, by_ratio);
-    s->count = (size_t)fmin(s->count, fmax(2, fmin(s->waves[0], s->waves[1]) / 6));
+    s->count = (size_t)fmin(s->count, fmax(2, fmin(s->waves[0], s->waves[1]) / 8));
 }
 
 /* Maximises A's share of the two variances. The ridge keeps out combinations that are constant, as

@@ -9,10 +9,15 @@
 
 enum { LEAST_DRAWS = 100, LEAST_WAVES = 6, WAVES_AT_ONCE = 32 };
 
-/* The bias is about (waves / effective draws)^2 and the noise sqrt(2 / waves); at this many, the
-   one is a small fixed part of the other. */
-static size_t waves_for(double effective_draws) {
-    return (size_t)fmax(LEAST_WAVES, 0.35 * pow(effective_draws, 0.8));
+/* The share of the degrees of freedom that is counted; the rest pays for choosing the waves from
+   the same draws, and for what bias is left. */
+static const double TRUSTED_DEGREES = 0.85;
+
+/* Far fewer than a single time scale would allow: a slow component that hardly shows in the
+   variance can carry much of the asymptotic one, and only the slowest waves see it. */
+static size_t waves_for(const ts_profile *profile, double effective_batches) {
+    double waves = sqrt(effective_batches) * cbrt(profile->batch_length);
+    return (size_t)fmax(LEAST_WAVES, fmin(waves, effective_batches / 8));
 }
 
 static bool lay_out(ts_profile *profile, size_t parameters, uint64_t draws) {
@@ -21,19 +26,19 @@ static bool lay_out(ts_profile *profile, size_t parameters, uint64_t draws) {
     profile->parameters = parameters;
     profile->batch_length = (draws + most_batches - 1) / most_batches;
     profile->capacity = draws / profile->batch_length;
-    profile->waves = waves_for(profile->capacity);
+    profile->waves = TS_SEARCH_WAVES * waves_for(profile, profile->capacity);
     profile->centres = ts_pool_doubles(&profile->pool, parameters);
     profile->squares = ts_pool_doubles(&profile->pool, parameters);
     profile->open = ts_pool_doubles(&profile->pool, count + parameters);
     profile->means = ts_pool_doubles(&profile->pool, count);
     profile->series = ts_pool_doubles(&profile->pool, count * profile->capacity);
     profile->coefficients = ts_pool_doubles(&profile->pool, count * profile->waves);
-    return profile->centres && profile->squares && profile->open && profile->means && profile->series &&
-           profile->coefficients;
+    return profile->centres && profile->squares && profile->open && profile->means &&
+           profile->series && profile->coefficients;
 }
 
-int ts_profile_create(size_t parameters, const double *centres, uint64_t draws, ts_profile **profile,
-                     ts_error *error) {
+int ts_profile_create(size_t parameters, const double *centres, uint64_t draws,
+                      ts_profile **profile, ts_error *error) {
     *profile = NULL;
     if (draws < LEAST_DRAWS)
         return ts_fail(error, "it has %d draws past warm-up, and a comparison needs %d", (int)draws,
@@ -105,12 +110,28 @@ int ts_profile_transform(ts_profile *profile, ts_error *error) {
     return 0;
 }
 
+static double mean_square(const double *coefficients, size_t waves) {
+    return cblas_ddot(waves, coefficients, 1, coefficients, 1) / waves;
+}
+
+/* Whether some slower part of the waves is plainly stronger than the whole. */
+static bool rises(const double *coefficients, size_t waves) {
+    for (size_t part = waves / 2; part >= LEAST_WAVES; part /= 2)
+        if (mean_square(coefficients, part) >
+            mean_square(coefficients, waves) * (1 + 3.5 * sqrt(2.0 / part - 2.0 / waves)))
+            return true;
+    return false;
+}
+
 /* Too many waves overstate the effective draws, but by less each time that they are cut. */
-size_t ts_usable_waves(const ts_profile *profile, const double *series, const double *coefficients) {
+size_t ts_usable_waves(const ts_profile *profile, const double *series,
+                       const double *coefficients) {
     double energy = cblas_ddot(profile->batches, series, 1, series, 1);
     for (size_t waves = profile->waves;;) {
-        double effective = energy * waves / cblas_ddot(waves, coefficients, 1, coefficients, 1);
-        size_t fewer = waves_for(fmin(effective, profile->batches));
+        double effective = energy / mean_square(coefficients, waves);
+        size_t fewer = waves_for(profile, fmin(effective, profile->batches));
+        if (fewer >= waves && rises(coefficients, waves))
+            fewer = (size_t)fmax(LEAST_WAVES, waves / 4.0);
         if (fewer >= waves) return waves;
         waves = fewer;
     }
@@ -136,8 +157,8 @@ ts_long_run ts_long_run_of(const ts_profile *profile, const double *series,
     size_t count = (waves - first + stride - 1) / stride;
     double energy = cblas_ddot(count, coefficients + first, stride, coefficients + first, stride);
     /* Twice, because a run that saw too few excursions understates their weight as well. */
-    double noise = 2.0 / count + 2 * burstiness(series, profile->batches, 2 * waves);
-    return (ts_long_run){energy / count * profile->batch_length, 2 / noise};
+    double noise = 2.0 / count + 2 * burstiness(series, profile->batches, 4 * waves);
+    return (ts_long_run){energy / count * profile->batch_length, TRUSTED_DEGREES * 2 / noise};
 }
 
 static double f_quantile(double p, double above, double below) {

@@ -11,6 +11,9 @@
 /* The series that are kept of each parameter x, with c its centre. */
 enum { TS_VALUE /* x - c */, TS_SPREAD /* |x - c| */, TS_BELOW /* x <= c */, TS_FEATURES };
 
+/* The search for a combination can bear some bias, so it takes this many times the usable waves. */
+enum { TS_SEARCH_WAVES = 3 };
+
 struct ts_profile {
     ts_pool pool;
     size_t parameters, capacity, batches, waves;
