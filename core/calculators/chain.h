@@ -44,6 +44,7 @@ struct ts_markov {
 
     double *squares[54]; /* P^(2^k), as far as they have been needed */
     double *power, *scratch, *row, *next_row;
+    double *roots;      /* of pi */
     double power_steps; /* which power that is */
     bool out_of_memory;
 };

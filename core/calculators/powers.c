@@ -9,16 +9,25 @@
 int ts_powers_prepare(ts_markov *chain, ts_error *error) {
     size_t n = chain->n;
     if (chain->power) return 0;
-    if (!(chain->power = ts_pool_doubles(&chain->pool, 2 * n * n + 2 * n)))
+    if (!(chain->power = ts_pool_doubles(&chain->pool, 2 * n * n + 3 * n)))
         return ts_fail_memory(error);
     chain->scratch = chain->power + n * n;
     chain->row = chain->scratch + n * n;
     chain->next_row = chain->row + n;
+    chain->roots = chain->next_row + n;
+    for (size_t x = 0; x < n; x++) chain->roots[x] = sqrt(chain->pi[x]);
     chain->squares[0] = chain->matrix;
     return 0;
 }
 
 /* Rescales the rows against drift, and drops what would make the next product subnormal. */
+static void tidy(size_t n, size_t rows, double *product) {
+    for (double *row = product; row < product + rows * n; row += n) {
+        double scale = 1 / cblas_dasum(n, row, 1);
+        for (size_t j = 0; j < n; j++) row[j] = row[j] < 1e-150 ? 0 : row[j] * scale;
+    }
+}
+
 static void multiply(size_t n, size_t rows, const double *left, const double *right,
                      double *product) {
     if (rows == 1)
@@ -26,17 +35,39 @@ static void multiply(size_t n, size_t rows, const double *left, const double *ri
     else
         cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, rows, n, n, 1, left, n, right, n, 0,
                     product, n);
-    for (double *row = product; row < product + rows * n; row += n) {
-        double scale = 1 / cblas_dasum(n, row, 1);
-        for (size_t j = 0; j < n; j++) row[j] = row[j] < 1e-150 ? 0 : row[j] * scale;
+    tidy(n, rows, product);
+}
+
+/* From the lower half of a power's symmetric form to the power. */
+static void unsymmetrise(const ts_markov *chain, double *power) {
+    for (size_t n = chain->n, x = 0; x < n; x++)
+        for (size_t y = 0; y < x; y++) {
+            double ratio = chain->roots[y] / chain->roots[x];
+            power[y * n + x] = power[x * n + y] / ratio;
+            power[x * n + y] *= ratio;
+        }
+}
+
+/* A reversible chain's square is symmetric once scaled, which halves the work. */
+static void find_square(ts_markov *chain, const double *root, double *product) {
+    size_t n = chain->n;
+    if (chain->facts.reversible != TS_YES || chain->least_log_pi < log(1e-100)) {
+        multiply(n, n, root, root, product);
+        return;
     }
+    for (size_t x = 0; x < n; x++)
+        for (size_t y = 0; y < n; y++)
+            chain->scratch[x * n + y] = root[x * n + y] * chain->roots[x] / chain->roots[y];
+    cblas_dsyrk(CblasRowMajor, CblasLower, CblasNoTrans, n, n, 1, chain->scratch, n, 0, product, n);
+    unsymmetrise(chain, product);
+    tidy(n, n, product);
 }
 
 static const double *square(ts_markov *chain, int k) {
     if (chain->squares[k]) return chain->squares[k];
     const double *root = square(chain, k - 1);
     double *product = root ? ts_pool_doubles(&chain->pool, chain->n * chain->n) : NULL;
-    if (product) multiply(chain->n, chain->n, root, root, product);
+    if (product) find_square(chain, root, product);
     chain->out_of_memory |= !product;
     return chain->squares[k] = product;
 }
@@ -67,7 +98,7 @@ static double eigenvalue_power(const ts_markov *chain, size_t k, double t) {
 /* Sums the positive terms and then the negative ones, each as one symmetric product. */
 static void spectral_power(ts_markov *chain, double t) {
     size_t n = chain->n;
-    double *power = chain->power, *roots = chain->row;
+    double *power = chain->power;
     for (int sign = 1; sign >= -1; sign -= 2) {
         size_t rank = 0;
         for (size_t k = 0; k < n; k++) {
@@ -80,13 +111,7 @@ static void spectral_power(ts_markov *chain, double t) {
             cblas_dsyrk(CblasRowMajor, CblasLower, CblasTrans, n, rank, sign, chain->scratch, n,
                         sign < 0, power, n);
     }
-    for (size_t x = 0; x < n; x++) roots[x] = sqrt(chain->pi[x]);
-    for (size_t x = 0; x < n; x++)
-        for (size_t y = 0; y < x; y++) {
-            double ratio = roots[y] / roots[x];
-            power[y * n + x] = power[x * n + y] / ratio;
-            power[x * n + y] *= ratio;
-        }
+    unsymmetrise(chain, power);
 }
 
 const double *ts_power(ts_markov *chain, double t) {
@@ -122,7 +147,7 @@ double ts_distance_from(ts_markov *chain, size_t start, double t) {
     for (size_t k = 0; k < n; k++)
         cblas_daxpy(n, eigenvalue_power(chain, k, t) * chain->vectors[k * n + start],
                     chain->vectors + k * n, 1, law, 1);
-    for (size_t y = 0; y < n; y++) law[y] *= sqrt(chain->pi[y] / chain->pi[start]);
+    for (size_t y = 0; y < n; y++) law[y] *= chain->roots[y] / chain->roots[start];
     return distance_of(chain, law);
 }
 

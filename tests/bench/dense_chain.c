@@ -12,10 +12,10 @@
 #include "examples/models/random.h"
 #include "plugins/matrix_file.h"
 
-typedef enum { FAST, LAZY, LOCAL, STEEP, SHAPES } shape;
+typedef enum { FAST, LAZY, LOCAL, STEEP, STEEP_LOCAL, SHAPES } shape;
 
 static const char *const NAMES[] = {"random weights", "the same, lazy", "local moves, slow",
-                                    "least chance 1e-18"};
+                                    "steep law", "steep law, slow"};
 
 static double seconds(void) {
     return (double)clock() / CLOCKS_PER_SEC;
@@ -27,8 +27,8 @@ static void fill_flows(shape kind, size_t n, double *flows, double *sums) {
     for (size_t i = 0; i < n; i++)
         for (size_t j = 0; j <= i; j++) {
             double flow = rng_uniform(&random);
-            if (kind == LOCAL) flow /= 1 + pow((i - j) / 10.0, 4);
-            if (kind == STEEP) flow *= exp(-36.0 * i / n);
+            if (kind == LOCAL || kind == STEEP_LOCAL) flow /= 1 + pow((i - j) / 10.0, 4);
+            if (kind >= STEEP) flow *= exp(-36.0 * i / n);
             flows[i * n + j] = flows[j * n + i] = flow;
         }
     for (size_t i = 0; i < n; i++) {

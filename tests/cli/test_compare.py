@@ -11,7 +11,7 @@ def one_thread(monkeypatch):
     monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")
 
 
-def autoregression(seed, correlation, draws=6000):
+def autoregression(seed, correlation, draws=20000):
     noise = np.random.default_rng(seed).normal(size=draws + 200)
     return lfilter([np.sqrt(1 - correlation**2)], [1, -correlation], noise)[200:]
 
@@ -53,7 +53,7 @@ def test_it_sees_another_mean_or_spread():
 
 
 def test_it_drops_the_warm_up_that_summary_drops():
-    a = table("a.csv", x=autoregression(1, 0.5) + 500 * 0.95 ** np.arange(6000))
+    a = table("a.csv", x=autoregression(1, 0.5) + 500 * 0.95 ** np.arange(20000))
     result = snapshot("compare", a, "--vs", table("b.csv", x=autoregression(2, 0.5)))
     summary = snapshot("summary", a)
     assert result["a"]["warmup"] == summary["warmup"] > 0
