@@ -14,7 +14,7 @@ static int check_limits(const ts_limits *limits, const ts_applicant *applicant, 
     if (columns - 1 > limits->columns) /* regen__ is free */
         return ts_fail(error,
                        "%zu columns are more than the limit of %" PRIu64
-                       "; raise it with serve --max-columns",
+                       "; raise it with the monitor's --max-columns",
                        columns - 1, limits->columns);
     if (strlen(applicant->name) > LONGEST_LABEL || strlen(applicant->token) > LONGEST_LABEL)
         return ts_fail(error, "a run's name and token may have %d bytes each", LONGEST_LABEL);
@@ -29,7 +29,7 @@ static int check_chains(const ts_limits *limits, uint64_t chains, ts_error *erro
     if (chains <= most) return 0;
     return ts_fail(error,
                    "%" PRIu64 " chains are more than the limit of %" PRIu64
-                   "; raise it with serve --max-chains",
+                   "; raise it with the monitor's --max-chains",
                    chains, most);
 }
 
@@ -144,7 +144,7 @@ static int check_memory(const ts_roster *roster, const ts_served *except, uint64
     return ts_fail(error,
                    "this run needs %.1f MiB and others hold %.1f MiB, which is past the limit "
                    "of %.1f MiB; track fewer columns with --params or --max-memory, or raise "
-                   "serve --max-total-memory",
+                   "the monitor's --max-total-memory",
                    (double)needed / 0x1p20, (double)used / 0x1p20, (double)limit / 0x1p20);
 }
 
@@ -184,7 +184,7 @@ static ts_served *start_job(ts_roster *roster, const ts_applicant *applicant, ts
     if (ts_roster_unfinished(roster) >= most) {
         ts_error_set(error, TS_FAILED,
                      "the monitor has its limit of %" PRIu64
-                     " unfinished runs; raise it with serve --max-runs",
+                     " unfinished runs; raise it with the monitor's --max-runs",
                      most);
         return NULL;
     }

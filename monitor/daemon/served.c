@@ -176,7 +176,7 @@ bool ts_seat_is_held_back(ts_seat *seat) {
     char message[256];
     snprintf(message, sizeof message,
              "unread draws passed the limit of %.1f MiB, so the chains that were ahead were held "
-             "back, and may have lost draws; raise it with serve --max-backlog",
+             "back, and may have lost draws; raise it with the monitor's --max-backlog",
              (double)job->roster->options.limits.backlog / 0x1p20);
     size_t notices = job->notices.count;
     ts_served_notify(job, "backlog", message);

@@ -113,7 +113,7 @@ static void receive_who(ts_chain *chain, const ts_message *who) {
         ts_reason why;
         ts_because(&why,
                    "these columns need messages of %zu bytes, and the monitor's limit is %zu; "
-                   "raise it with serve --max-message",
+                   "raise it with the monitor's --max-message",
                    largest, (size_t)who->limit);
         refuse(chain, &(ts_message){.body = why.text, .size = strlen(why.text)});
         return;
