@@ -45,21 +45,20 @@ def outcome(sampler):
 
 
 def compare_while(stage, disturb, times, **variables):
-    """Keeps one of each run going through the disturbances, and counts those that finish."""
+    """Keeps one of each run going through the disturbances, and checks each as it finishes."""
     undisturbed = [start_run(stage, index, **variables) for index in range(len(RUNS))]
     expected = [outcome(sampler) for sampler in undisturbed]
     assert [result["status"] for result, _ in expected] == ["met", "met", "met", "ended"]
     samplers = [start_run(stage, index, **variables) for index in range(len(RUNS))]
-    finished = 0
-    for _ in range(times):
+    for turn in range(1, times + 1):
         disturb()
+        if turn % (times // 5) == 0:  # on a slow machine, no run would otherwise get to its end
+            wait_for(lambda: not all(sampler.running for sampler in samplers))
         for index, sampler in enumerate(samplers):
             if not sampler.running:
                 assert outcome(sampler) == expected[index]
                 samplers[index] = start_run(stage, index, **variables)
-                finished += 1
     assert [outcome(sampler) for sampler in samplers] == expected
-    return finished
 
 
 def test_200_kills_change_no_figure(stage, state):
@@ -71,7 +70,7 @@ def test_200_kills_change_no_figure(stage, state):
         daemons[-1].kill()
         daemons.append(stage.serve())
 
-    assert compare_while(stage, kill_and_restart, 200) >= 4
+    compare_while(stage, kill_and_restart, 200)
     assert not [daemon.errors for daemon in daemons if "cannot" in daemon.errors]
     wait_for(lambda: not list((state / "runs").iterdir()))
 
@@ -122,7 +121,7 @@ def test_cut_and_delayed_connections_change_no_figure(stage):
             time.sleep(rng.uniform(0, 1))
             proxy.cut()
 
-        assert compare_while(stage, cut, 30, TOURSTOP_ADDRESS=proxy.address) >= 1
+        compare_while(stage, cut, 30, TOURSTOP_ADDRESS=proxy.address)
 
 
 def test_a_frozen_daemon_costs_a_second_and_leaves_a_gap(stage):

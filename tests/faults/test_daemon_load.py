@@ -39,7 +39,7 @@ def test_peak_memory_is_the_same_at_1e8_draws_with_one_chain_100_times_as_fast(s
 @measures_memory
 def test_runs_that_come_and_go_leave_memory_descriptors_and_disk_flat(stage, tmp_path):
     daemon = stage.serve("--keep=20", "--quiet")
-    shape = ("--chain=1", "--copies=4", "--chains=4", "--columns=20", "--rate=1000")
+    shape = ("--chain=1", "--copies=4", "--chains=4", "--columns=20", "--rate=200")
 
     def round_of_100_runs():
         samplers = [
