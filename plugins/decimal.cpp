@@ -14,6 +14,17 @@ const char *ts_decimal(const char *begin, const char *end, char point, double *v
     return parse(begin, end, point, *value);
 }
 
+// Signs come at random, so taking them without a branch saves a misprediction on every other field.
+static inline const char *parse_signed(const char *begin, const char *end, char point, double &value) {
+    static const double signs[] = {1, -1};
+    if (end - begin < 2 || begin[1] == '-') return parse(begin, end, point, value);
+    const bool negative = *begin == '-';
+    double magnitude = 0;
+    const char *after = parse(begin + negative, end, point, magnitude);
+    value = magnitude * signs[negative];
+    return after;
+}
+
 __attribute__((flatten)) size_t ts_decimal_fields(const char **cursor, const char *end,
                                                   char separator, char point, double *values,
                                                   size_t count) {
@@ -21,7 +32,7 @@ __attribute__((flatten)) size_t ts_decimal_fields(const char **cursor, const cha
     size_t done = 0;
     while (at && done < count) {
         while (at < end && *at == ' ') at++;
-        const char *after = parse(at, end, point, values[done]);
+        const char *after = parse_signed(at, end, point, values[done]);
         if (!after || (after < end && *after != separator)) break;
         at = after < end ? after + 1 : nullptr;
         done++;

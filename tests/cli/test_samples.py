@@ -36,8 +36,9 @@ def test_posteriors_figures_are_reproduced(folder, pattern, options):
     assert list(found) == list(expected)
     for name, row in expected.items():
         for figure, text in row.items():
+            # The square of a subnormal number is 0 to posterior, hence the absolute tolerance.
             absent = text in ("NA", "NaN", "Inf", "-Inf")
-            wanted = None if absent else pytest.approx(float(text), rel=1e-6, abs=0)
+            wanted = None if absent else pytest.approx(float(text), rel=1e-6, abs=1e-300)
             assert found[name][figure] == wanted, (name, figure)
     assert ("topology" in warning_codes(result)) == (folder[:5] in ("mrbay", "beast"))
     assert ("torn-line" in warning_codes(result)) == (folder == "cmdstan/killed")
