@@ -15,7 +15,8 @@ const char *ts_decimal(const char *begin, const char *end, char point, double *v
 }
 
 // Signs come at random, so taking them without a branch saves a misprediction on every other field.
-static inline const char *parse_signed(const char *begin, const char *end, char point, double &value) {
+static inline const char *parse_signed(const char *begin, const char *end, char point,
+                                       double &value) {
     static const double signs[] = {1, -1};
     if (end - begin < 2 || begin[1] == '-') return parse(begin, end, point, value);
     const bool negative = *begin == '-';

@@ -14,7 +14,9 @@ typedef struct seat {
 
 static size_t expected_chains(const ts_files *files) {
     if (!files->settings) return 0;
-    return files->settings->expect ? files->settings->expect : files->copies > 1 ? files->copies : 0;
+    return files->settings->expect ? files->settings->expect
+           : files->copies > 1     ? files->copies
+                                   : 0;
 }
 
 /* A file that does not count yet still keeps a chain's place if the run must wait for it. */
@@ -83,7 +85,8 @@ static int note_late_chain(ts_files *files, const seat *seats, size_t count, ts_
     return files->late_chain ? 0 : ts_fail_memory(error);
 }
 
-static int reseat(ts_files *files, const seat *seats, size_t count, bool *changed, ts_error *error) {
+static int reseat(ts_files *files, const seat *seats, size_t count, bool *changed,
+                  ts_error *error) {
     if (*changed || !only_fills_in(files, seats, count)) {
         if (note_late_chain(files, seats, count, error)) return error->code;
         ts_file_chain *chains = calloc(count + 1, sizeof *chains);
@@ -107,7 +110,8 @@ static int seat_chains(ts_files *files, bool *changed, ts_error *error) {
     for (size_t i = 0; i < files->file_count; i++) taken += seats_of(files, files->files[i]);
     size_t count = taken > expected_chains(files) ? taken : expected_chains(files);
     if (count > files->options.max_chains)
-        return ts_fail(error, "there are %zu chains, over the limit of %" PRIu64 "; raise --max-chains",
+        return ts_fail(error,
+                       "there are %zu chains, over the limit of %" PRIu64 "; raise --max-chains",
                        count, files->options.max_chains);
     seat *seats = calloc(count + 1, sizeof *seats);
     if (!seats) return ts_fail_memory(error);
@@ -137,13 +141,15 @@ static void describe_sampler(const ts_files *files, ts_source *source) {
     source->chains = 0;
     for (size_t i = 0; i < files->chain_count; i++) {
         const ts_file_chain *chain = &files->chains[i];
-        if (!chain->file || !chain->file->contents.fields || chain->file->standing != TS_FILE_COUNTS)
+        if (!chain->file || !chain->file->contents.fields ||
+            chain->file->standing != TS_FILE_COUNTS)
             continue;
         const ts_layout *layout = &chain->file->contents.layout;
         const ts_strand *strand = chain->strand;
         source->chains = files->chain_count;
         source->marks_warmup &= layout->marks_warmup;
-        source->thinned |= layout->thinned || (strand && (strand->stride > 1 || strand->skips.count));
+        source->thinned |=
+            layout->thinned || (strand && (strand->stride > 1 || strand->skips.count));
         if (!source->max_treedepth) source->max_treedepth = layout->max_treedepth;
     }
     if (!all_have_come(files)) source->chains = 0;
@@ -164,7 +170,8 @@ int ts_files_arrange(ts_files *files, ts_error *error) {
         source->chains = 0;
     }
     if (changed || source->chains != before.chains || source->thinned != before.thinned ||
-        source->marks_warmup != before.marks_warmup || source->max_treedepth != before.max_treedepth)
+        source->marks_warmup != before.marks_warmup ||
+        source->max_treedepth != before.max_treedepth)
         source->generation++;
     return status;
 }

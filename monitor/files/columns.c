@@ -73,7 +73,8 @@ static bool match_in_order(ts_contents *contents, const ts_list *names) {
     size_t found = 0;
     for (size_t i = 0; i < contents->layout.names.count; i++) {
         if (!is_value(&contents->layout, i)) continue;
-        if (found == names->count || strcmp(contents->layout.names.items[i], names->items[found]) != 0)
+        if (found == names->count ||
+            strcmp(contents->layout.names.items[i], names->items[found]) != 0)
             return false;
         contents->fields[found++] = i;
     }
@@ -91,11 +92,12 @@ static int match_by_name(ts_file *file, const ts_file *model, const column_list 
         if (order == 0)
             file->contents.fields[wanted->items[i].position] = own.items[i].field;
         else
-            status = ts_fail(error, "%s has a column of numbers '%s' that %s lacks; all chains "
-                                    "must have the same columns",
-                             (order < 0 ? file : model)->path,
-                             (order < 0 ? &own : wanted)->items[i].key,
-                             (order < 0 ? model : file)->path);
+            status =
+                ts_fail(error,
+                        "%s has a column of numbers '%s' that %s lacks; all chains "
+                        "must have the same columns",
+                        (order < 0 ? file : model)->path, (order < 0 ? &own : wanted)->items[i].key,
+                        (order < 0 ? model : file)->path);
     }
     free_columns(&own);
     return status;

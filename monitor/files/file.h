@@ -148,7 +148,8 @@ int ts_strand_for(ts_file *file, double label, ts_text line, const ts_file_optio
                   ts_strand **strand, ts_error *error);
 int ts_strand_add_row(ts_strand *strand, uint64_t offset, uint64_t end, uint64_t draws,
                       ts_error *error);
-int ts_strand_spool_row(const ts_file *file, ts_strand *strand, const double *fields, uint64_t draws, ts_error *error);
+int ts_strand_spool_row(const ts_file *file, ts_strand *strand, const double *fields,
+                        uint64_t draws, ts_error *error);
 void ts_strand_add_step(ts_strand *strand, double step);
 /* The last one at or before this draw. */
 ts_landmark ts_strand_landmark(const ts_strand *strand, uint64_t draw);

@@ -13,7 +13,8 @@
 static const ts_option file_options[] = {
     {"resume", NULL, "the sampler is continuing these files, so their old draws count", ts_set_flag,
      offsetof(ts_file_options, resume)},
-    {"format", "NAME", "stan, mrbayes, beast, revbayes, coda, cobaya, jsonl or table; default: by the header",
+    {"format", "NAME",
+     "stan, mrbayes, beast, revbayes, coda, cobaya, jsonl or table; default: by the header",
      ts_set_text, offsetof(ts_file_options, format)},
     {"max-line", "SIZE", "the longest line to read; default 64M", ts_set_size,
      offsetof(ts_file_options, max_line)},
@@ -37,7 +38,8 @@ static int settle_options(ts_file_options *options, ts_error *error) {
     ts_text format = ts_text_of(options->format);
     if (ts_text_is(format, "csv") || ts_text_is(format, "tsv")) format = ts_text_of("table");
     if (ts_text_is(format, "jags")) format = ts_text_of("coda");
-    ts_error_set(error, TS_BAD_USAGE, "--format: no reader is named '%s'; there are", options->format);
+    ts_error_set(error, TS_BAD_USAGE, "--format: no reader is named '%s'; there are",
+                 options->format);
     for (const ts_reader *const *reader = options->readers; *reader; reader++) {
         options->format = (*reader)->name;
         if (ts_text_is(format, options->format)) return 0;
@@ -112,7 +114,8 @@ int ts_pattern_expand(const char *pattern, ts_list *paths, ts_error *error) {
     return status;
 }
 
-int ts_files_add(ts_files *files, const char *path, size_t pattern, ts_file **file, ts_error *error) {
+int ts_files_add(ts_files *files, const char *path, size_t pattern, ts_file **file,
+                 ts_error *error) {
     ts_file **list = realloc(files->files, (files->file_count + 1) * sizeof(ts_file *));
     if (!list) return ts_fail_memory(error);
     files->files = list;
@@ -142,9 +145,11 @@ ts_file *ts_files_twin(const ts_files *files, const struct stat *status) {
     return NULL;
 }
 
-void ts_files_run(const ts_files *files, uint64_t bytes, size_t count, ts_task task, void *argument) {
+void ts_files_run(const ts_files *files, uint64_t bytes, size_t count, ts_task task,
+                  void *argument) {
     uint64_t total = 0;
-    for (size_t i = 0; i < files->file_count; i++) total += (uint64_t)files->files[i]->status.st_size;
+    for (size_t i = 0; i < files->file_count; i++)
+        total += (uint64_t)files->files[i]->status.st_size;
     /* Starting the pool takes longer than reading small files. */
     if (total >= 2 << 20 && bytes >= 1 << 16)
         files->threads.run(count, task, argument);
@@ -158,7 +163,8 @@ static ts_file_info info_of(const ts_file *file) {
         return (ts_file_info){0};
     const ts_reader *reader = file->contents.reader;
     bool guess = !file->contents.opened && reader == &ts_reader_table;
-    return (ts_file_info){file->path, reader && !guess ? reader->name : NULL, file->contents.finished};
+    return (ts_file_info){file->path, reader && !guess ? reader->name : NULL,
+                          file->contents.finished};
 }
 
 size_t ts_files_count(const ts_files *files) {

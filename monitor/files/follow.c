@@ -1,7 +1,8 @@
 /* Files that are still being written, and which of them belong to this run.
 
    A file that was there at the start counts only once something writes to it. If the caller started
-   the samplers, even then only its new rows count; if they were running already, all its rows do. */
+   the samplers, even then only its new rows count; if they were running already, all its rows do.
+ */
 #include <errno.h>
 #include <math.h>
 #include <stdlib.h>
@@ -153,7 +154,8 @@ static int scan_file(ts_files *files, ts_file *file, uint64_t budget, ts_error *
     }
     /* A CODA index may be written after the chains, and any file may be cut while it is read. */
     struct stat now;
-    bool shrunk = !file->copied && !fstat(file->descriptor, &now) && now.st_size < file->status.st_size;
+    bool shrunk =
+        !file->copied && !fstat(file->descriptor, &now) && now.st_size < file->status.st_size;
     if (file->whole || !(shrunk || contents->layout.stack_height)) return status;
     take_replacement(files, file);
     contents->behind = true;
@@ -195,7 +197,8 @@ int ts_files_apply(ts_files *files, ts_probe *probe, double now, uint64_t budget
         files->files[i]->vanished = !files->files[i]->copied;
     int status = 0;
     for (size_t i = 0; !status && i < probe->found.count; i++)
-        status = take_sighting(files, (ts_sighting *)probe->found.items.bytes + i, i, at_start, error);
+        status =
+            take_sighting(files, (ts_sighting *)probe->found.items.bytes + i, i, at_start, error);
     if (!status) status = scan_files(files, budget, news, error);
     if (status) return status;
     resolve_doubts(files);
@@ -232,7 +235,8 @@ static int begin(ts_files *files, ts_following following, ts_error *error) {
         if (ts_files_add(files, pattern, i, &file, error)) return error->code;
         if (strcmp(pattern, "-") != 0) continue;
         int descriptor = ts_open_input(pattern, 0);
-        if (descriptor < 0) return ts_fail(error, "cannot read standard input: %s", strerror(errno));
+        if (descriptor < 0)
+            return ts_fail(error, "cannot read standard input: %s", strerror(errno));
         if (ts_file_attach(file, descriptor, error)) return error->code;
         file->whole = !file->copied;
         file->copied = file->contents.behind = true;

@@ -58,7 +58,8 @@ static int try_head(ts_file *file, ts_text head, bool whole, const ts_file_optio
     if (!contents->reader) return TS_READER_MORE;
     int status = contents->reader->open(&start, &contents->layout, &contents->state, error);
     if (status == 0)
-        contents->scanned = (uint64_t)(start.text.begin - head.begin) + contents->layout.header_bytes;
+        contents->scanned =
+            (uint64_t)(start.text.begin - head.begin) + contents->layout.header_bytes;
     return status;
 }
 
@@ -84,7 +85,8 @@ static int check_layout(ts_contents *contents, const ts_file_options *options, t
                            i + 1, TS_NAME_MAX - 32);
     }
     if (values > options->max_columns)
-        return ts_fail(error, "it has %zu columns, over the limit of %" PRIu64 "; raise --max-columns",
+        return ts_fail(error,
+                       "it has %zu columns, over the limit of %" PRIu64 "; raise --max-columns",
                        values, options->max_columns);
     if (values == 0 && !layout->companion)
         return ts_fail(error, "it has no column of draws, only text and counters");
@@ -106,8 +108,10 @@ int ts_file_open(ts_file *file, const ts_file_options *options, ts_error *error)
         status = try_head(file, head, wanted >= size && file->whole, options, error);
         if (wanted >= size) break;
         if (status == TS_READER_MORE && wanted >> 20 && wanted / 2 >= options->max_line)
-            status = ts_fail(error, "no row of numbers starts in its first %" PRIu64 " bytes; raise "
-                                    "--max-line if its lines are that long", wanted);
+            status = ts_fail(error,
+                             "no row of numbers starts in its first %" PRIu64 " bytes; raise "
+                             "--max-line if its lines are that long",
+                             wanted);
     }
     free(buffer.bytes);
     if (status == TS_READER_MORE) return 0;

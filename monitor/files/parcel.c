@@ -5,12 +5,14 @@
 #include "monitor/files/set.h"
 
 static double *next_row(ts_parcel *parcel, size_t width) {
-    if (!ts_buffer_reserve(&parcel->values, (parcel->rows + 1) * width * sizeof(double))) return NULL;
+    if (!ts_buffer_reserve(&parcel->values, (parcel->rows + 1) * width * sizeof(double)))
+        return NULL;
     return (double *)parcel->values.bytes + parcel->rows * width;
 }
 
 /* The fields may be the next row already. */
-static int add_row(const ts_contents *contents, size_t width, const double *fields, ts_parcel *parcel, ts_error *error) {
+static int add_row(const ts_contents *contents, size_t width, const double *fields,
+                   ts_parcel *parcel, ts_error *error) {
     double *row = next_row(parcel, width);
     if (!row) return ts_fail_memory(error);
     if (row != fields)
@@ -65,13 +67,16 @@ static int unspool_range(const ts_files *files, const ts_file_chain *chain, ts_p
                          ts_scratch *scratch, ts_error *error) {
     const ts_contents *contents = &chain->file->contents;
     size_t count = contents->layout.names.count, size = count * sizeof(double);
-    uint64_t first = (parcel->begin + size - 1) / size, rows = (parcel->end + size - 1) / size - first;
+    uint64_t first = (parcel->begin + size - 1) / size,
+             rows = (parcel->end + size - 1) / size - first;
     const ts_file spool = {.path = chain->file->path, .descriptor = fileno(chain->strand->spool)};
     ts_text bytes;
-    if (ts_file_read(&spool, first * size, rows * size, &scratch->text, &bytes, error)) return TS_FAILED;
+    if (ts_file_read(&spool, first * size, rows * size, &scratch->text, &bytes, error))
+        return TS_FAILED;
     if (ts_text_size(bytes) < rows * size) return ts_fail(error, "its temporary copy has shrunk");
     for (size_t i = 0; i < rows; i++)
-        if (add_row(contents, files->names.count, (double *)scratch->text.bytes + i * count, parcel, error))
+        if (add_row(contents, files->names.count, (double *)scratch->text.bytes + i * count, parcel,
+                    error))
             return TS_FAILED;
     return 0;
 }
@@ -83,7 +88,8 @@ void ts_parcel_fill(const ts_files *files, const ts_file_chain *chain, ts_parcel
     ts_parcel filled = *parcel;
     filled.rows = filled.draws = 0;
     filled.failed_at = filled.begin;
-    filled.failed = (chain->strand->spool ? unspool_range : parse_range)(files, chain, &filled, scratch, &error) != 0;
+    filled.failed = (chain->strand->spool ? unspool_range : parse_range)(files, chain, &filled,
+                                                                         scratch, &error) != 0;
     if (filled.failed && !filled.failure) filled.failure = malloc(sizeof error);
     if (filled.failed && filled.failure) *filled.failure = error;
     *parcel = filled;
@@ -101,14 +107,17 @@ static int unstack_column(const ts_file *file, uint64_t *offset, size_t rows, si
         const char *newline = memrchr(text.begin, '\n', ts_text_size(text));
         if (!newline) return ts_fail(error, "%s has shrunk", file->path);
         text.end = newline + 1;
-        for (; row < rows && ts_line_next(&text, &line); *offset += (uint64_t)(text.begin - line.begin)) {
+        for (; row < rows && ts_line_next(&text, &line);
+             *offset += (uint64_t)(text.begin - line.begin)) {
             double pair[2];
             if (ts_line_classify(line) != TS_LINE_ROW) continue;
             if (ts_row_pair(line, pair, error)) return ts_file_blame(file, *offset, error);
             if (first) steps[row] = pair[0];
             if (pair[0] != steps[row]) {
-                ts_error_set(error, TS_FAILED, "the iteration is %.0f where another variable has "
-                             "%.0f; is the index this file's?", pair[0], steps[row]);
+                ts_error_set(error, TS_FAILED,
+                             "the iteration is %.0f where another variable has "
+                             "%.0f; is the index this file's?",
+                             pair[0], steps[row]);
                 return ts_file_blame(file, *offset, error);
             }
             values[row++ * width] = pair[1];

@@ -6,7 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
-static int add_sighting(ts_sightings *list, ts_sighting sighting, const char *path, ts_error *error) {
+static int add_sighting(ts_sightings *list, ts_sighting sighting, const char *path,
+                        ts_error *error) {
     if (ts_buffer_reserve(&list->items, (list->count + 1) * sizeof sighting) &&
         (sighting.path = strdup(path))) {
         ((ts_sighting *)list->items.bytes)[list->count++] = sighting;
@@ -37,7 +38,8 @@ int ts_probe_prepare(ts_probe *probe, const ts_files *files, ts_error *error) {
         if (ts_list_add(&probe->patterns, files->patterns.items[i], error)) return error->code;
     for (size_t i = 0; i < files->file_count; i++) {
         const ts_file *file = files->files[i];
-        ts_sighting known = {.status = file->status, .scanned = file->contents.scanned, .descriptor = -1};
+        ts_sighting known = {
+            .status = file->status, .scanned = file->contents.scanned, .descriptor = -1};
         if (file->descriptor >= 0 && add_sighting(&probe->known, known, file->path, error))
             return error->code;
     }
@@ -89,7 +91,8 @@ void ts_probe_run(ts_probe *probe) {
         ts_list paths = {0};
         if (!strcmp(probe->patterns.items[i], "-")) continue;
         status = ts_pattern_expand(probe->patterns.items[i], &paths, &probe->error);
-        for (size_t j = 0; !status && j < paths.count; j++) status = look_at(probe, paths.items[j], i);
+        for (size_t j = 0; !status && j < paths.count; j++)
+            status = look_at(probe, paths.items[j], i);
         ts_list_free(&paths);
     }
 }

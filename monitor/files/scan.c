@@ -28,19 +28,24 @@ static void take_comment(ts_contents *contents, ts_text line) {
 static int take_row(scan *pass, ts_text line, uint64_t end) {
     ts_contents *contents = pass->contents;
     const double *fields = pass->fields;
-    if (contents->key_end && (contents->spooled ? ts_row_fields : ts_row_keys)(contents, line, pass->fields, pass->error))
+    if (contents->key_end && (contents->spooled ? ts_row_fields : ts_row_keys)(
+                                 contents, line, pass->fields, pass->error))
         return TS_FAILED;
     double label = contents->chain_field == TS_NO_FIELD ? 0 : fields[contents->chain_field];
     double weight = contents->weight_field == TS_NO_FIELD ? 1 : fields[contents->weight_field];
     if (weight != 1 && !(weight >= 0 && weight <= 1e9 && weight == floor(weight)))
-        return ts_fail(pass->error, "the weight %g is no count of repeats up to 1e9; rows with "
-                                    "importance weights are no Markov chain for the target", weight);
+        return ts_fail(pass->error,
+                       "the weight %g is no count of repeats up to 1e9; rows with "
+                       "importance weights are no Markov chain for the target",
+                       weight);
     ts_strand *strand;
     if (ts_strand_for(pass->file, label, line, pass->options, &strand, pass->error) ||
-        (contents->spooled ? ts_strand_spool_row(pass->file, strand, fields, (uint64_t)weight, pass->error)
-         : ts_strand_add_row(strand, contents->scanned, end, (uint64_t)weight, pass->error)))
+        (contents->spooled
+             ? ts_strand_spool_row(pass->file, strand, fields, (uint64_t)weight, pass->error)
+             : ts_strand_add_row(strand, contents->scanned, end, (uint64_t)weight, pass->error)))
         return TS_FAILED;
-    if (contents->step_field != TS_NO_FIELD) ts_strand_add_step(strand, fields[contents->step_field]);
+    if (contents->step_field != TS_NO_FIELD)
+        ts_strand_add_step(strand, fields[contents->step_field]);
     if (contents->finished) contents->revised = true;
     contents->finished = false;
     return 0;
@@ -111,9 +116,11 @@ static int take_tail(scan *pass, ts_text tail) {
     return 0;
 }
 
-/* Sifting costs each chain a pass over the rows of all, which is cheap only for a few in a table. */
+/* Sifting costs each chain a pass over the rows of all, which is cheap only for a few in a table.
+ */
 static bool needs_spools(const ts_contents *contents) {
-    return contents->interleaved && !contents->spooled && (contents->strand_count > 4 || contents->reader->row);
+    return contents->interleaved && !contents->spooled &&
+           (contents->strand_count > 4 || contents->reader->row);
 }
 
 static int scan_lines(scan *pass, uint64_t budget) {
@@ -151,7 +158,8 @@ static int check_stack(const ts_file *file, ts_error *error) {
                    file->path, contents->lines);
 }
 
-static int scan_rows(ts_file *file, const ts_file_options *options, uint64_t budget, ts_error *error) {
+static int scan_rows(ts_file *file, const ts_file_options *options, uint64_t budget,
+                     ts_error *error) {
     ts_contents *contents = &file->contents;
     scan pass = {.file = file, .contents = contents, .options = options, .error = error};
     pass.fields = calloc(contents->layout.names.count, sizeof *pass.fields);

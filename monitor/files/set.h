@@ -34,6 +34,7 @@ typedef struct ts_file_chain {
     ts_file *file;     /* NULL if none has been seen */
     ts_strand *strand; /* NULL until it has a row that counts */
     bool waived;
+    bool closed; /* the source has said that it has no more draws */
     ts_cursor cursor;
 } ts_file_chain;
 
@@ -60,8 +61,8 @@ struct ts_files {
     ts_copy_state *copy_states;
     bool chain_per_copy;
     double now, began_at, first_draw_at; /* the last two are NaN until then */
-    unsigned era; /* goes up when a file is replaced, as by another run */
-    bool all_heard; /* every chain has had a draw */
+    unsigned era;                        /* goes up when a file is replaced, as by another run */
+    bool all_heard;                      /* every chain has had a draw */
     char *late_chain;
     uint64_t updates;
     struct ts_watch *watch;
@@ -72,11 +73,13 @@ int ts_files_create(ts_strings patterns, const ts_file_options *options, ts_file
 /* Adds the paths that a pattern stands for, in natural order. One that is no glob is a path. */
 int ts_pattern_expand(const char *pattern, ts_list *paths, ts_error *error);
 bool ts_pattern_is_glob(const char *pattern);
-int ts_files_add(ts_files *files, const char *path, size_t pattern, ts_file **file, ts_error *error);
+int ts_files_add(ts_files *files, const char *path, size_t pattern, ts_file **file,
+                 ts_error *error);
 /* The file that is open on the same bytes, or NULL. */
 ts_file *ts_files_twin(const ts_files *files, const struct stat *status);
 /* Calls the task for each index, on the pool if there are bytes enough to be worth it. */
-void ts_files_run(const ts_files *files, uint64_t bytes, size_t count, ts_task task, void *argument);
+void ts_files_run(const ts_files *files, uint64_t bytes, size_t count, ts_task task,
+                  void *argument);
 
 /* Brings the source's chains and columns up to date with the files. */
 int ts_files_arrange(ts_files *files, ts_error *error);

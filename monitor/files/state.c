@@ -94,11 +94,13 @@ void ts_files_listen(ts_files *files) {
             strand->longest_pause = fmax(strand->longest_pause, files->now - strand->heard_at);
         strand->draws_heard = strand->draws;
         strand->heard_at = files->now;
-        /* A waived chain that comes back counts again, so the analysis must start again. */
-        if (files->chains[i].waived) files->source.generation++;
+        /* A chain that comes back counts again, so the analysis must start again. */
+        if (files->chains[i].closed) files->source.generation++;
         files->chains[i].waived = false;
     }
     files->all_heard = all_heard;
-    for (size_t i = 0; i < files->chain_count; i++)
+    for (size_t i = 0; i < files->chain_count; i++) {
         if (is_overdue(files, i) && may_be_waived(files, i)) files->chains[i].waived = true;
+        files->chains[i].closed = ts_files_state(files, i) >= TS_CHAIN_ENDED;
+    }
 }

@@ -65,7 +65,8 @@ int ts_strand_for(ts_file *file, double label, ts_text line, const ts_file_optio
     }
     if (isnan(label)) return ts_fail(error, "the row's chain is missing");
     if (contents->strand_count >= options->max_chains)
-        return ts_fail(error, "there are more chains than the limit of %" PRIu64 "; raise --max-chains",
+        return ts_fail(error,
+                       "there are more chains than the limit of %" PRIu64 "; raise --max-chains",
                        options->max_chains);
     if (insert_strand(file, label, line, error)) return error->code;
     *strand = contents->strands[contents->last_strand];
@@ -92,8 +93,8 @@ int ts_strand_add_row(ts_strand *strand, uint64_t offset, uint64_t end, uint64_t
     return 0;
 }
 
-int ts_strand_spool_row(const ts_file *file, ts_strand *strand, const double *fields, uint64_t draws,
-                        ts_error *error) {
+int ts_strand_spool_row(const ts_file *file, ts_strand *strand, const double *fields,
+                        uint64_t draws, ts_error *error) {
     if (!strand->spool) {
         int descriptor = ts_file_temporary(file, error);
         if (descriptor < 0) return error->code;

@@ -41,12 +41,14 @@ static void warn_of_columns(const ts_file *file, json_t *warnings) {
         ts_warn(warnings, "text-column", "left out of %s, for holding text and not numbers: %s",
                 file->path, text.text);
     if (file->contents.repeated_name)
-        ts_warn(warnings, "repeated-column", "%s has more than one column named '%s'; the second "
-                "is shown as '%s#2'", file->path, file->contents.repeated_name,
-                file->contents.repeated_name);
+        ts_warn(warnings, "repeated-column",
+                "%s has more than one column named '%s'; the second "
+                "is shown as '%s#2'",
+                file->path, file->contents.repeated_name, file->contents.repeated_name);
     if (layout->note) ts_warn(warnings, "format", "%s %s", file->path, layout->note);
     if (layout->phylogenetic)
-        ts_warn(warnings, "topology", "tree topology was not checked, only the numbers in the "
+        ts_warn(warnings, "topology",
+                "tree topology was not checked, only the numbers in the "
                 "trace; compare the runs' split frequencies too, as sumt or RWTY does");
 }
 
@@ -67,14 +69,19 @@ static void warn_of_rows(const ts_files *files, json_t *warnings) {
             enrol(&stumps, file->path);
     }
     if (torn.count)
-        ts_warn(warnings, "torn-line", "the last line of %s was left out: it has no newline, so it "
-                "may be torn; add the newline if it is whole", torn.text);
+        ts_warn(warnings, "torn-line",
+                "the last line of %s was left out: it has no newline, so it "
+                "may be torn; add the newline if it is whole",
+                torn.text);
     if (empty.count) ts_warn(warnings, "no-draws", "there are no draws in %s", empty.text);
     if (stumps.count)
-        ts_warn(warnings, "short-file", "fewer draws than the index gives are whole in %s", stumps.text);
+        ts_warn(warnings, "short-file", "fewer draws than the index gives are whole in %s",
+                stumps.text);
     if (appended.count)
-        ts_warn(warnings, "leftover", "only the new rows of %s count; give --resume if the sampler "
-                "is continuing the earlier run", appended.text);
+        ts_warn(warnings, "leftover",
+                "only the new rows of %s count; give --resume if the sampler "
+                "is continuing the earlier run",
+                appended.text);
 }
 
 static void warn_of_steps(const ts_files *files, bool restarts, json_t *warnings) {
@@ -88,12 +95,16 @@ static void warn_of_steps(const ts_files *files, bool restarts, json_t *warnings
     }
     if (!chains.count) return;
     if (restarts)
-        ts_warn(warnings, "step-restart", "the step counter does not always rise in %s, first from "
+        ts_warn(warnings, "step-restart",
+                "the step counter does not always rise in %s, first from "
                 "%.15g to %.15g; the rows were read as one chain, so if they are several, add a "
-                "column named chain", chains.text, first.from, first.to);
+                "column named chain",
+                chains.text, first.from, first.to);
     else
-        ts_warn(warnings, "step-skip", "the step counter skips in %s, first from %.15g to %.15g; "
-                "every row was used as if none were missing", chains.text, first.from, first.to);
+        ts_warn(warnings, "step-skip",
+                "the step counter skips in %s, first from %.15g to %.15g; "
+                "every row was used as if none were missing",
+                chains.text, first.from, first.to);
 }
 
 static void warn_of_standing(const ts_files *files, json_t *warnings) {
@@ -108,18 +119,24 @@ static void warn_of_standing(const ts_files *files, json_t *warnings) {
     /* Samplers that were just started need a moment to write over their old files. */
     if (leftovers.count && (files->now - files->began_at >= 2 || files->source.complete ||
                             !isnan(files->first_draw_at)))
-        ts_warn(warnings, "leftover", "not counted, as left over from an earlier run, until written "
+        ts_warn(warnings, "leftover",
+                "not counted, as left over from an earlier run, until written "
                 "again: %s; give --resume if the sampler is continuing that run, or use `tourstop "
-                "summary` on finished files", leftovers.text);
+                "summary` on finished files",
+                leftovers.text);
     if (replaced.count)
-        ts_warn(warnings, "file-replaced", "the analysis started again, without the earlier draws, "
-                "when these were truncated or replaced: %s", replaced.text);
+        ts_warn(warnings, "file-replaced",
+                "the analysis started again, without the earlier draws, "
+                "when these were truncated or replaced: %s",
+                replaced.text);
     if (vanished.count)
         ts_warn(warnings, "file-removed", "removed or renamed, though the draws still count: %s",
                 vanished.text);
     if (files->late_chain)
-        ts_warn(warnings, "chain-late", "%s came late, so the analysis started again; give --expect "
-                "%zu to wait for every chain", files->late_chain, files->chain_count);
+        ts_warn(warnings, "chain-late",
+                "%s came late, so the analysis started again; give --expect "
+                "%zu to wait for every chain",
+                files->late_chain, files->chain_count);
 }
 
 /* By the sampler's own settings, or else when a file stays without rows long after its siblings. */
@@ -128,7 +145,8 @@ static size_t queued_chains(const ts_files *files, bool *sure) {
     for (size_t i = 0; i < files->chain_count; i++) {
         const ts_file_chain *chain = &files->chains[i];
         if (!chain->file || chain->file->standing != TS_FILE_COUNTS) continue;
-        if (chain->file->contents.layout.queued_chains) queued = chain->file->contents.layout.queued_chains;
+        if (chain->file->contents.layout.queued_chains)
+            queued = chain->file->contents.layout.queued_chains;
         idle += !chain->strand;
         ended += chain->file->contents.finished;
     }
@@ -142,10 +160,12 @@ static void warn_of_queue(const ts_files *files, json_t *warnings) {
     bool sure;
     size_t queued = queued_chains(files, &sure);
     if (!queued) return;
-    ts_warn(warnings, "sequential-chains", "the sampler %s its chains one after another, so no goal "
+    ts_warn(warnings, "sequential-chains",
+            "the sampler %s its chains one after another, so no goal "
             "can be met before the last has started; start a process for each instead, as in: "
             "tourstop run --chains %zu --follow 'output_*.csv' -- ./model id={chain} sample output "
-            "file=output_{chain}.csv", sure ? "runs" : "may be running", queued);
+            "file=output_{chain}.csv",
+            sure ? "runs" : "may be running", queued);
 }
 
 static void warn_of_chains(const ts_files *files, json_t *warnings) {
@@ -162,11 +182,15 @@ static void warn_of_chains(const ts_files *files, json_t *warnings) {
         if (state == TS_CHAIN_WAIVED) enrol_chain(&waived, files, i);
     }
     if (missing.count)
-        ts_warn(warnings, "chain-missing", "no draws have come from %s, and the run waits; --waive "
-                "%zu goes on without that chain", missing.text, first_missing);
+        ts_warn(warnings, "chain-missing",
+                "no draws have come from %s, and the run waits; --waive "
+                "%zu goes on without that chain",
+                missing.text, first_missing);
     if (silent.count)
-        ts_warn(warnings, "chain-silent", "nothing has come for a while from %s, and the run waits; "
-                "--waive %zu goes on without that chain", silent.text, first_silent);
+        ts_warn(warnings, "chain-silent",
+                "nothing has come for a while from %s, and the run waits; "
+                "--waive %zu goes on without that chain",
+                silent.text, first_silent);
     if (died.count)
         ts_warn(warnings, "chain-died", "the sampler exited before the end of %s", died.text);
     if (waived.count)
@@ -186,7 +210,8 @@ void ts_files_warnings(const ts_source *source, json_t *warnings) {
     for (size_t i = 0; i < files->repeated_paths.count; i++)
         enrol(&repeated, files->repeated_paths.items[i]);
     if (repeated.count)
-        ts_warn(warnings, "same-file", "named more than once, and read only once: %s", repeated.text);
+        ts_warn(warnings, "same-file", "named more than once, and read only once: %s",
+                repeated.text);
     warn_of_rows(files, warnings);
     warn_of_steps(files, false, warnings);
     warn_of_steps(files, true, warnings);

@@ -36,6 +36,17 @@ static void fail(ts_watch *watch, const ts_error *error) {
     watch->changed(watch->context, error);
 }
 
+/* A sampler with a fixed seed writes its old bytes again. Only a look at the file while it is still
+   short tells that from appending. */
+static bool awaits_overwriting(const ts_files *files) {
+    if (!files->copies || files->now - files->began_at > 20 ||
+        files->now - files->first_draw_at > 1)
+        return false;
+    for (size_t i = 0; i < files->file_count; i++)
+        if (files->files[i]->standing == TS_FILE_LEFTOVER) return true;
+    return false;
+}
+
 static void on_timer(uv_timer_t *timer);
 
 static void run_probe(uv_work_t *work) {
@@ -55,15 +66,20 @@ static void on_probed(uv_work_t *work, int cancelled) {
     ts_news news = TS_NEWS_SOME;
     bool current = files->updates == watch->updates && !files->source.complete;
     double now = (double)uv_hrtime() / 1e9;
-    int status = current ? ts_files_apply(files, &watch->probe, now, TS_SCAN_BUDGET, &news, &error) : 0;
+    int status =
+        current ? ts_files_apply(files, &watch->probe, now, TS_SCAN_BUDGET, &news, &error) : 0;
     ts_probe_free(&watch->probe);
     if (status) {
         fail(watch, &error);
         return;
     }
-    watch->pause = news != TS_NEWS_NONE ? BUSY_MS : watch->pause < IDLE_MS ? watch->pause + 10 : IDLE_MS;
+    if (news != TS_NEWS_NONE)
+        watch->pause = BUSY_MS;
+    else if (watch->pause < IDLE_MS)
+        watch->pause += 10;
+    bool hurry = news == TS_NEWS_MORE_TO_SCAN || awaits_overwriting(files);
     if (!files->source.complete)
-        uv_timer_start(&watch->timer, on_timer, news == TS_NEWS_MORE_TO_SCAN ? 1 : watch->pause, 0);
+        uv_timer_start(&watch->timer, on_timer, hurry ? 1 : watch->pause, 0);
     watch->changed(watch->context, NULL);
 }
 

@@ -79,8 +79,9 @@ static int take_variable(void *context, ts_text line, ts_error *error) {
     uint64_t first = (uint64_t)lines[0], height = (uint64_t)lines[1] - first + 1;
     size_t count = layout->names.count;
     if (count && height != layout->stack_height)
-        return ts_fail(error, "'%.*s' has %.0f draws but '%s' has %.0f; monitor all variables for "
-                              "the same iterations",
+        return ts_fail(error,
+                       "'%.*s' has %.0f draws but '%s' has %.0f; monitor all variables for "
+                       "the same iterations",
                        TS_TEXT_SHOWN(name), (double)height, layout->names.items[0],
                        (double)layout->stack_height);
     if (count && first < chain->lines[count - 1] + height)

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+enum { MOST_TITLE_LINES = 1000 };
+
 static const char separators[] = "\t;,| ";
 
 typedef struct profile {
@@ -50,9 +52,10 @@ static profile best_profile(ts_text line) {
 static profile typical_row(ts_text rest) {
     profile typical = {0};
     ts_text line;
-    size_t budget = 1 << 16;
+    size_t budget = 1 << 16, wordy = 0;
     for (size_t seen = 0; seen < 2 * (size_t)TS_SAMPLED_ROWS && ts_row_next(&rest, &line);) {
         profile tried = best_profile(line);
+        if (!tried.numbers && ++wordy > MOST_TITLE_LINES) break;
         if (!tried.numbers) continue;
         if (!typical.numbers || score(tried) >= score(typical)) typical = tried;
         if (++seen > 1 && ts_text_size(line) > budget) break;
@@ -93,9 +96,12 @@ static void sample_rows(ts_dialect *dialect, const char *end) {
         dialect->width = profile_of(dialect->rows[0], dialect->separator, false).width;
 }
 
-static int header_alone(const ts_file_start *start, ts_dialect *dialect) {
+static int header_alone(const ts_file_start *start, ts_dialect *dialect, ts_error *error) {
     ts_text rest = start->text, line;
-    while (ts_row_next(&rest, &line)) dialect->header = line;
+    for (size_t lines = 0; ts_row_next(&rest, &line); dialect->header = line)
+        if (++lines > MOST_TITLE_LINES)
+            return ts_fail(error, "it holds no row of numbers in its first %d lines",
+                           MOST_TITLE_LINES);
     if (!start->whole || !dialect->header.begin) return TS_READER_MORE;
     profile best = best_profile(dialect->header);
     dialect->separator = best.separator;
@@ -127,7 +133,7 @@ static void find_body(const ts_file_start *start, profile typical, ts_dialect *d
 int ts_dialect_find(const ts_file_start *start, ts_dialect *dialect, ts_error *error) {
     *dialect = (ts_dialect){0};
     profile typical = typical_row(start->text);
-    if (!typical.numbers) return header_alone(start, dialect);
+    if (!typical.numbers) return header_alone(start, dialect, error);
     char separator = dialect->separator = typical.separator;
     ts_text above[2] = {0}, comment = {0};
     find_body(start, typical, dialect, above, &comment);
@@ -151,8 +157,9 @@ int ts_dialect_find(const ts_file_start *start, ts_dialect *dialect, ts_error *e
     dialect->names = profile_of(dialect->header, separator, true).width;
     if (above[1].begin && dialect->names > 1 && separator != ' ' &&
         profile_of(above[1], separator, true).texts == dialect->names)
-        return ts_fail(error, "lines %zu and %zu both look like the header; remove one, or start "
-                              "it with #",
+        return ts_fail(error,
+                       "lines %zu and %zu both look like the header; remove one, or start "
+                       "it with #",
                        ts_line_number(start, above[1].begin),
                        ts_line_number(start, above[0].begin));
     return 0;

@@ -125,7 +125,8 @@ bool ts_name_next(ts_text *rest, char separator, ts_text *name) {
 }
 
 ts_cell_kind ts_cell_read(ts_text cell, char point, const char *missing, double *value) {
-    static const char *const absent[] = {"NA", "N/A", "#N/A", "<NA>", "null", "None", "missing", NULL};
+    static const char *const absent[] = {"NA",   "N/A",  "#N/A",    "<NA>",
+                                         "null", "None", "missing", NULL};
     if (ts_decimal(cell.begin, cell.end, point, value) == cell.end) return TS_CELL_NUMBER;
     *value = NAN;
     if (cell.begin == cell.end) return TS_CELL_EMPTY;

@@ -31,7 +31,8 @@ typedef struct walk {
 static int add_field(void *context, ts_text name, ts_text value, bool quoted, ts_error *error) {
     walk *json = context;
     double number;
-    ts_field_role role = ts_role_of_name(name);
+    ts_field_role role = ts_text_is(name, "step") ? TS_FIELD_STEP : ts_role_of_name(name);
+    if (!quoted && ts_text_has(value, ".")) role = TS_FIELD_VALUE;
     if (role != TS_FIELD_CHAIN && quoted && ts_cell_read(value, '.', NULL, &number) == TS_CELL_TEXT)
         role = TS_FIELD_TEXT;
     return ts_columns_add(&json->opening->columns, name, role, json->layout, error);
@@ -111,7 +112,8 @@ static bool find_json(const ts_file_start *start, ts_text *line) {
     ts_text rest = start->text;
     for (int i = 0; i < 4 && ts_row_next(&rest, line); i++) {
         ts_text bare = ts_text_trim(*line);
-        if (ts_text_starts(bare, i ? "{\"" : "{") || ts_text_starts(bare, "[{") || ts_text_is(bare, "["))
+        if (ts_text_starts(bare, i ? "{\"" : "{") || ts_text_starts(bare, "[{") ||
+            ts_text_is(bare, "["))
             return true;
         if (i > 0 && ts_text_has(bare, ",")) break;
     }

@@ -9,9 +9,10 @@
 /* The text after "# key =", or else an empty one. */
 static ts_text setting(const ts_file_start *start, const char *key) {
     ts_text rest = start->text, line;
-    while (ts_line_next(&rest, &line)) {
+    for (int others = 0; others < 200 && ts_line_next(&rest, &line);) {
         if (ts_line_classify(line) != TS_LINE_COMMENT) {
             if (ts_text_has(line, "lp__")) break;
+            others++;
             continue;
         }
         line = ts_comment_text(line);
@@ -53,8 +54,9 @@ static int refuse_other_methods(const ts_file_start *start, ts_error *error) {
     static const char *const chains[] = {"", "sample", "sampling", "generate_quantities", NULL};
     ts_text method = word_setting(start, "method");
     if (ts_text_among(method, chains)) return 0;
-    return ts_fail(error, "it comes from Stan's method '%.*s', whose output is no Markov chain; "
-                          "use the method 'sample'",
+    return ts_fail(error,
+                   "it comes from Stan's method '%.*s', whose output is no Markov chain; "
+                   "use the method 'sample'",
                    TS_TEXT_SHOWN(method));
 }
 
@@ -67,7 +69,8 @@ static bool has_column(const ts_layout *layout, const char *name) {
 static int open_stan(const ts_file_start *start, ts_layout *layout, void **state, ts_error *error) {
     if (refuse_other_methods(start, error)) return error->code;
     double chains = number_setting(start, "num_chains", 1);
-    if (number_setting(start, "num_threads", INFINITY) < chains) layout->queued_chains = (size_t)chains;
+    if (number_setting(start, "num_threads", INFINITY) < chains)
+        layout->queued_chains = (size_t)chains;
     layout->started = start_time(start);
     int status = ts_table_open(start, true, layout, state, error);
     if (status) return status;

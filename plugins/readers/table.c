@@ -154,8 +154,9 @@ static int choose_decimal_mark(const survey *table, ts_layout *layout, ts_error 
     bool semicolons = layout->separator == ';';
     layout->decimal_comma = table->commas > table->points || (semicolons && !table->points);
     if (!table->commas || table->sure_of_commas || (semicolons && !table->points)) return 0;
-    return ts_fail(error, "the comma in '%.*s' may mark decimals or thousands; save the numbers "
-                          "with decimal points and no grouping",
+    return ts_fail(error,
+                   "the comma in '%.*s' may mark decimals or thousands; save the numbers "
+                   "with decimal points and no grouping",
                    TS_TEXT_SHOWN(table->grouped));
 }
 
@@ -175,15 +176,21 @@ static int refuse_other_tables(const ts_layout *layout, ts_error *error) {
     static const char *const values[] = {"value", ".value", NULL};
     const char *name = find_column(layout, approximate, TS_FIELD_VALUE);
     if (name)
-        return ts_fail(error, "its column '%s' shows that it comes from a variational or Laplace "
-                              "approximation, which is no Markov chain", name);
+        return ts_fail(error,
+                       "its column '%s' shows that it comes from a variational or Laplace "
+                       "approximation, which is no Markov chain",
+                       name);
     if ((name = find_column(layout, weights, TS_FIELD_VALUE)))
-        return ts_fail(error, "its column '%s' holds importance weights, so its rows are no "
-                              "Markov chain for the target", name);
+        return ts_fail(error,
+                       "its column '%s' holds importance weights, so its rows are no "
+                       "Markov chain for the target",
+                       name);
     if ((name = find_column(layout, keys, TS_FIELD_TEXT)) &&
         find_column(layout, values, TS_FIELD_VALUE))
-        return ts_fail(error, "it is in long form, with parameters named in its column '%s'; give "
-                              "each parameter a column", name);
+        return ts_fail(error,
+                       "it is in long form, with parameters named in its column '%s'; give "
+                       "each parameter a column",
+                       name);
     return 0;
 }
 

@@ -16,7 +16,10 @@ NAMES = ["mu", "theta[1,2]", "k"]
 
 def draws(seed=1, count=60):
     rng = random.Random(seed)
-    return [[round(rng.gauss(0, 3), 5), round(rng.gauss(9, 1), 5), rng.randrange(4)] for _ in range(count)]
+    return [
+        [round(rng.gauss(0, 3), 5), round(rng.gauss(9, 1), 5), rng.randrange(4)]
+        for _ in range(count)
+    ]
 
 
 ROWS = draws()
@@ -49,12 +52,12 @@ def refusal(*arguments):
 def assert_holds(result, rows=ROWS, names=NAMES):
     assert result["draws"] == len(rows)
     assert [figures["name"] for figures in result["parameters"]] == names
-    for figures, column in zip(result["parameters"], zip(*rows)):
+    for figures, column in zip(result["parameters"], zip(*rows, strict=True), strict=True):
         assert figures["mean"] == pytest.approx(statistics.fmean(column), rel=1e-12)
 
 
 def prefixed(cells, *names):
-    return table([[cell, *row] for cell, row in zip(cells, ROWS)], [*names, *NAMES])
+    return table([[cell, *row] for cell, row in zip(cells, ROWS, strict=False)], [*names, *NAMES])
 
 
 QUOTED = [f'"{name}"' for name in NAMES]
@@ -69,7 +72,9 @@ AS_SAVED = {
     "CRLF": table().replace("\n", "\r\n"),
     "byte-order mark": "\ufeff" + table(),
     "quoted names": table(names=QUOTED),
-    "all quoted, with decimal commas": table([[f'"{x}"' for x in row] for row in ROWS], QUOTED, point=","),
+    "all quoted, with decimal commas": table(
+        [[f'"{x}"' for x in row] for row in ROWS], QUOTED, point=","
+    ),
     "row names from write.csv": prefixed((f'"{i}"' for i in range(1, 99)), '""'),
     "row names from write.table": prefixed(f'"{i}"' for i in range(1, 99)),
     "a pandas index": prefixed(range(99), ""),
@@ -121,6 +126,7 @@ REFUSED = {
     "carriage return": table().replace("\n", "\r"),
     "trees": "#NEXUS\nbegin trees;\n",
     "no row of numbers": "Dear reader,\nthere is nothing here.\n",
+    "in its first 1000 lines": "some words\n" * 2000,
     "is empty": "",
 }
 
@@ -165,7 +171,9 @@ def test_a_step_counter_that_starts_again():
 
 
 def test_a_parameter_may_be_named_like_a_counter():
-    assert_holds(summary(save(table(names=["draw", "chain", "state"]))), names=["draw", "chain", "state"])
+    assert_holds(
+        summary(save(table(names=["draw", "chain", "state"]))), names=["draw", "chain", "state"]
+    )
 
 
 def test_a_table_with_no_header_says_so():
@@ -188,7 +196,11 @@ def separate_files(chains):
 @pytest.mark.parametrize("order", ["stacked", "interleaved", "named"])
 def test_a_chain_column_gives_the_same_as_separate_files(order, count):
     chains = [draws(seed, 1500) for seed in range(count)]
-    rows = [[*row, c + 1, i + 1, c * 1500 + i + 1] for c in range(count) for i, row in enumerate(chains[c])]
+    rows = [
+        [*row, c + 1, i + 1, c * 1500 + i + 1]
+        for c in range(count)
+        for i, row in enumerate(chains[c])
+    ]
     if order == "interleaved":
         rows.sort(key=lambda row: (row[4], -row[3]))
     if order == "named":
@@ -201,16 +213,27 @@ def test_a_chain_column_gives_the_same_as_separate_files(order, count):
 def test_json_lines_wrapped_or_flat_in_any_order():
     chains = [draws(1), draws(2)]
     wrapped = [
-        {"run": "fit", "chain": c + 1, "chains": 2, "draw": i + 1,
-         "values": dict(zip(NAMES, chains[c][i]))}
+        {
+            "run": "fit",
+            "chain": c + 1,
+            "chains": 2,
+            "draw": i + 1,
+            "values": dict(zip(NAMES, chains[c][i], strict=True)),
+        }
         for i in range(60)
         for c in range(2)
     ]
     lines = [json.dumps(draw, sort_keys=i > 0) for i, draw in enumerate(wrapped)]
-    assert summary(save("\n".join(lines)))["parameters"] == summary(*separate_files(chains))["parameters"]
+    assert (
+        summary(save("\n".join(lines)))["parameters"]
+        == summary(*separate_files(chains))["parameters"]
+    )
 
-    flat = "".join(json.dumps({"μ": a, "m": [[b, k]], "odd": float("nan")}) + "\n" for a, b, k in ROWS)
-    result = summary(save(flat + '{"μ": 1, "m": [[2, 3]], "odd": 1'))
+    flat = "".join(
+        json.dumps({"step": i, "μ": a, "m": [[b, k]], "odd": float("nan")}) + "\n"
+        for i, (a, b, k) in enumerate(ROWS)
+    )
+    result = summary(save(flat + '{"step": 60, "μ": 1, "m": [[2, 3]], "odd": 1'))
     assert result["parameters"].pop()["mean"] is None
     assert_holds(result, names=["μ", "m[1,1]", "m[1,2]"])
     assert "torn-line" in warning_codes(result)
@@ -220,11 +243,15 @@ def test_json_lines_wrapped_or_flat_in_any_order():
 def test_weights_count_repeats(getdist):
     weights = [1 + i % 5 if i != 7 else 9000 for i in range(60)]
     names = ["minuslogpost", "a", "b"]
-    text = table([[weight, *row] for weight, row in zip(weights, ROWS)], ["# weight", *names], "    ")
+    text = table(
+        [[weight, *row] for weight, row in zip(weights, ROWS, strict=True)],
+        ["# weight", *names],
+        "    ",
+    )
     if getdist:
         text = text.partition("\n")[2]
         save("a  \\alpha\nb*  \\beta\n", "run.paramnames")
-    repeated = [row for weight, row in zip(weights, ROWS) for _ in range(weight)]
+    repeated = [row for weight, row in zip(weights, ROWS, strict=True) for _ in range(weight)]
     wanted = summary(save(table(repeated, names)))["parameters"]
     assert summary(save(text, "run_1.txt"))["parameters"] == wanted
 

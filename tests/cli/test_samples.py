@@ -19,8 +19,10 @@ def dotted(name):
 @pytest.mark.parametrize(
     ("folder", "pattern", "options"),
     [
-        *((f"cmdstan/{name}", "output_*.csv", []) for name in
-          ("normal", "warmup-thin", "nonfinite", "divergent")),
+        *(
+            (f"cmdstan/{name}", "output_*.csv", [])
+            for name in ("normal", "warmup-thin", "nonfinite", "divergent")
+        ),
         ("cmdstan/killed", "output_*.csv", ["--max-draws", 203]),  # the shortest chain's
         ("mrbayes", "*.p", ["--warmup", "25%"]),
         ("beast1", "*.log", ["--warmup", "10%"]),
@@ -54,7 +56,9 @@ def edited(source, old, new):
 @pytest.mark.parametrize("spelling", ["true", "1"])
 @pytest.mark.parametrize("marker", ["# Adaptation terminated\n", ""])
 def test_saved_warmup_that_thinning_does_not_divide(spelling, marker):
-    path = edited(STAN / "warmup-thin/output_1.csv", "save_warmup = true", f"save_warmup = {spelling}")
+    path = edited(
+        STAN / "warmup-thin/output_1.csv", "save_warmup = true", f"save_warmup = {spelling}"
+    )
     result = snapshot("summary", edited(Path(path), "# Adaptation terminated\n", marker))
     assert (result["warmup"], result["draws"], result["warmup_rule"]) == (67, 134, "marked")
 
@@ -81,7 +85,9 @@ def test_a_run_stopped_in_warmup_has_no_draws():
 
 @pytest.mark.parametrize("method", ["variational", "optimize", "pathfinder", "laplace"])
 def test_stan_output_that_is_no_chain_is_refused(method):
-    done = tourstop("summary", edited(STAN / "normal/output_1.csv", "method = sample", f"method = {method}"))
+    done = tourstop(
+        "summary", edited(STAN / "normal/output_1.csv", "method = sample", f"method = {method}")
+    )
     assert done.returncode == 1
     assert method in done.stderr and "no Markov chain" in done.stderr
 

@@ -88,7 +88,8 @@ static void assert_any_draw_can_be_read(size_t chains, uint64_t draws) {
         ts_span span = read_span(source, chain, draw);
         assert_int_equal(span.kind, TS_SPAN_DRAWS);
         assert_true(span.values[0] == known_value(chain, draw, 0));
-        assert_true(span.values[2 * span.count - 1] == known_value(chain, draw + span.count - 1, 1));
+        assert_true(span.values[2 * span.count - 1] ==
+                    known_value(chain, draw + span.count - 1, 1));
     }
     for (size_t chain = 0; chain < chains; chain++) assert_chain(chain, draws, TS_SPAN_END);
 }
@@ -119,7 +120,8 @@ static void seeks_in_interleaved_chains(void **state) {
         fputs("chain,iteration,a,b\n", stream);
         for (size_t i = 1; i <= 12000; i++)
             for (size_t c = 0; c < chains; c++)
-                fprintf(stream, "%zu,%zu,%.1f,%.1f\n", c, 2 * i, known_value(c, i, 0), known_value(c, i, 1));
+                fprintf(stream, "%zu,%zu,%.1f,%.1f\n", c, 2 * i, known_value(c, i, 0),
+                        known_value(c, i, 1));
         assert_int_equal(fclose(stream), 0);
         ts_files_free(files);
         open_finished("all.csv");
@@ -207,7 +209,9 @@ static void missing_and_silent_chains_are_named_and_end_only_if_waived(void **st
     assert_chain(1, 0, TS_SPAN_WAIT);
     assert_chain(2, 9, TS_SPAN_WAIT);
 
-    assert_ok(ts_settings_apply(&settings, (ts_strings){(const char *[]){"--waive=1", "--waive=2", "--waive=out_3.csv"}, 3}, &test_error));
+    assert_ok(ts_settings_apply(
+        &settings, (ts_strings){(const char *[]){"--waive=1", "--waive=2", "--waive=out_3.csv"}, 3},
+        &test_error));
     pass(1);
     assert_chain(0, 11, TS_SPAN_WAIT);
     assert_chain(1, 0, TS_SPAN_END);
@@ -321,6 +325,10 @@ static void only_a_clean_exit_ends_a_chain(void **state) {
     assert_ok(ts_files_exited(files, 2, false, &test_error));
     assert_chain(2, 9, TS_SPAN_DIED);
     assert_false(source->complete);
+    unsigned generation = source->generation;
+    add_rows("out_2.csv", 1, 10, 11);
+    pass(1);
+    assert_int_not_equal(source->generation, generation);
     assert_ok(ts_files_exited(files, 0, true, &test_error));
     assert_true(source->complete);
     assert_string_equal(state_of(0), "died");
