@@ -196,6 +196,7 @@ ts_run *ts_run_start(uv_loop_t *loop, const ts_run_options *options) {
 
     run->notes = json_object();
     if (options->views) run->view = ts_views_add(options->views, on_stop_button, run);
+    if (run->view && options->id) ts_run_view_set_id(run->view, options->id);
     ts_tap tap = run->view ? ts_run_view_tap(run->view) : (ts_tap){0};
     run->analysis = ts_analysis_create(options->settings, options->source, tap);
     if (!run->notes || (options->views && !run->view) || !run->analysis || !take_snapshot(run)) {

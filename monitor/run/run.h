@@ -10,6 +10,7 @@ typedef struct ts_run ts_run;
 /* The callbacks come from the loop, never from within a call below, and may close the run. */
 typedef struct ts_run_options {
     const char *name; /* copied */
+    uint64_t id;      /* 0 unless the owner numbers its runs */
     /* These three must last until ts_run_close is called. */
     const ts_settings *settings;
     ts_source *source;
