@@ -16,6 +16,9 @@ draws draws_new(size_t chains, size_t length, size_t columns);
 draws draws_autoregressive(size_t chains, size_t length, size_t columns, double rho, uint64_t seed);
 double *draws_at(const draws *all, size_t chain, size_t draw, size_t column);
 
+/* Those of a ts_parameter from its mean to its R-hat. */
+enum { FIGURE_BYTES = 13 * sizeof(double) };
+
 typedef struct diagnosed {
     void *memory;
     ts_diagnostics *diagnostics;
