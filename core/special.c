@@ -96,10 +96,18 @@ double ts_beta_cdf(double x, double a, double b) {
     return 1 - beta_lower_tail(1 - x, x, b, a);
 }
 
+/* From the first three cumulants of the logit, by Cornish and Fisher's expansion. */
+static double beta_logit_guess(double p, double a, double b) {
+    double z = ts_normal_quantile(p);
+    if (a < 8 || b < 8) return log(a / b) + fmax(z * sqrt(1 / a + 1 / b), -30);
+    double u = 1 / (a - 0.5), v = 1 / (b - 0.5);
+    return log(v / u) + z * sqrt(u + v) + (v - u) * (z * z - 1) / 6;
+}
+
 /* Newton's method on log I against logit x. That curve is concave, so from the first step on the
-   iterates rise to the root. For p <= 1/2. */
+   iterates rise to the root, and each squares the error. For p <= 1/2. */
 static double beta_quantile_logit(double p, double a, double b) {
-    double logit = log(a / b) + fmax(ts_normal_quantile(p) * sqrt(1 / a + 1 / b), -30);
+    double logit = beta_logit_guess(p, a, b), close = 1e-6 * fmin(sqrt(1 / a + 1 / b), 1);
     for (int i = 0; i < MOST_STEPS; i++) {
         double x = 1 / (1 + exp(-logit)), y = 1 / (1 + exp(logit));
         double cdf = x < (a + 1) / (a + b + 2) ? beta_lower_tail(x, y, a, b)
@@ -111,7 +119,7 @@ static double beta_quantile_logit(double p, double a, double b) {
         }
         double step = log(cdf / p) * exp(log(cdf) - log_beta_kernel(x, y, a, b));
         logit -= fmax(fmin(step, 50), -50);
-        if (fabs(step) < 1e-10) break;
+        if (fabs(step) < close) break;
     }
     return logit;
 }

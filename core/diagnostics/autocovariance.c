@@ -6,10 +6,10 @@
 #include "core/diagnostics/vector.h"
 
 enum {
-    LAGS_AT_ONCE = 8,
-    PADDING = LAGS_AT_ONCE + TS_LANES,
+    LAGS_AT_ONCE = 2 * TS_LANES,
+    PADDING = 2 * TS_LANES,
     COMPLEX = 2 * TS_LANES, /* a point of the transform: four real parts, then four imaginary */
-    TRANSFORM_COST = 40     /* of one point, in lagged products of one value */
+    TRANSFORM_COST = 30     /* of one point, in lagged products of one value */
 };
 
 static size_t transform_size(size_t longest) {
@@ -65,16 +65,23 @@ double ts_autocovariance_load(ts_autocovariance *lags, const double *values, ts_
     return squares;
 }
 
+/* Each lagged load serves two lags, four apart, since loads that straddle cache lines are slow. */
 TS_VECTORISED static void extend_directly(ts_autocovariance *lags) {
     ts_lanes sums[LAGS_AT_ONCE] = {{0}};
     const double *x = lags->centred;
     size_t lag = lags->known;
     for (size_t s = 0; s < lags->count; s++) {
         size_t length = lags->segments[s].length;
+        ts_lanes before = {0};
         for (size_t i = 0; i + lag < length; i += TS_LANES) {
             ts_lanes here = TS_AT(x + i);
-#pragma GCC unroll 8
-            for (int k = 0; k < LAGS_AT_ONCE; k++) sums[k] += here * TS_AT(x + i + lag + k);
+#pragma GCC unroll 4
+            for (int k = 0; k < TS_LANES; k++) {
+                ts_lanes later = TS_AT(x + i + lag + k);
+                sums[k] += here * later;
+                sums[k + TS_LANES] += before * later;
+            }
+            before = here;
         }
         x += length + PADDING;
     }
@@ -161,15 +168,16 @@ static void extend_by_transform(ts_autocovariance *lags) {
         lags->products[lags->known] = lags->power[2 * lags->known] / (double)size;
 }
 
-/* Goes on directly until that has cost about as much as the transform would. */
+void ts_autocovariance_expect(ts_autocovariance *lags, double lag) {
+    size_t lanes = (lags->count + COMPLEX - 1) / COMPLEX * COMPLEX + COMPLEX / 2;
+    double transform_cost = (double)(lanes * transform_size(lags->longest) * TRANSFORM_COST);
+    double longest = (double)lags->longest, reach = lag < longest ? lag : longest;
+    if (lags->known < lags->longest &&
+        reach * (longest - reach / 2) * (double)lags->count > transform_cost)
+        extend_by_transform(lags);
+}
+
 double ts_autocovariance_products(ts_autocovariance *lags, size_t lag) {
-    while (lag >= lags->known) {
-        size_t lanes = (lags->count + COMPLEX - 1) / COMPLEX * COMPLEX + COMPLEX / 2;
-        size_t transform_cost = lanes * transform_size(lags->longest) * TRANSFORM_COST;
-        if (lags->known * lags->count * lags->longest > transform_cost)
-            extend_by_transform(lags);
-        else
-            extend_directly(lags);
-    }
+    while (lag >= lags->known) extend_directly(lags);
     return lags->products[lag];
 }

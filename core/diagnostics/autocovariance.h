@@ -24,6 +24,8 @@ ts_autocovariance ts_autocovariance_layout(ts_arena *arena, size_t segments, siz
 /* Sets the segments' means, and returns the sum of squares about them. None may be empty. */
 double ts_autocovariance_load(ts_autocovariance *lags, const double *values, ts_segment *segments,
                               size_t count);
+/* Computes all lags at once, if that is cheaper than going as far as this one. */
+void ts_autocovariance_expect(ts_autocovariance *lags, double lag);
 /* For a lag below the length of the longest segment. */
 double ts_autocovariance_products(ts_autocovariance *lags, size_t lag);
 

@@ -9,6 +9,8 @@
 enum { MOST_EDGES = TS_SKETCH_BINS - 1, RANKED_EDGES = 400, MOST_ROUNDS = 32 };
 /* A bin is left alone if interpolating in it costs about this share of a Monte Carlo error. */
 static const double HARMLESS = 0.05;
+/* Edges lie closer in a window around each of the three quantiles that every column reports. */
+static const double SCORE_OF_Q95 = 1.645, WINDOW = 0.05, FINER = 5;
 
 typedef struct placement {
     const ts_sketch *sketch;
@@ -16,17 +18,21 @@ typedef struct placement {
     const ts_ordered *draws;
     ts_extent extent;
     double *edges;
-    size_t used, passed;
-    double reach; /* the score of the last draw */
-    double next_rank;
+    size_t used;
+    double reach;            /* the score of the last draw */
+    double score, next_rank; /* of the next edge */
 } placement;
+
+static bool is_reported(double score) {
+    return fabs(score) < WINDOW || fabs(fabs(score) - SCORE_OF_Q95) < WINDOW;
+}
 
 static void place_edge(placement *plan, double x) {
     if (plan->used == 0 || x > plan->edges[plan->used - 1]) plan->edges[plan->used++] = x;
-    plan->passed++;
-    double score = plan->reach * (2.0 * (double)plan->passed / (RANKED_EDGES - 1) - 1);
-    bool last = plan->passed >= RANKED_EDGES - 1; /* is kept for the largest draw */
-    plan->next_rank = last ? INFINITY : plan->extent.count * 0.5 * erfc(-score * M_SQRT1_2);
+    double step = (2 * plan->reach + 6 * WINDOW * (FINER - 1)) / RANKED_EDGES;
+    plan->score += is_reported(plan->score) ? step / FINER : step;
+    bool last = plan->score >= plan->reach; /* is kept for the largest draw */
+    plan->next_rank = last ? INFINITY : plan->extent.count * 0.5 * erfc(-plan->score * M_SQRT1_2);
 }
 
 /* Walks up through the old edges and the new draws. Between two of them the count is linear. */
@@ -34,6 +40,7 @@ static void place_by_rank(placement *plan) {
     const ts_ordered *draws = plan->draws;
     double from = plan->extent.least, most = plan->extent.most, rank_at_from = 0;
     plan->reach = -ts_normal_quantile(0.5 / plan->extent.count);
+    plan->score = -plan->reach;
     place_edge(plan, from);
     for (size_t bin = 0, taken = 0; from < most;) {
         double x = taken < draws->count ? draws->values[taken] : most;
@@ -53,17 +60,10 @@ static void place_by_rank(placement *plan) {
     place_edge(plan, most);
 }
 
-static size_t count_below(const ts_ordered *draws, double x) {
-    size_t first = 0;
-    for (size_t left = draws->count; left > 0; left /= 2)
-        first += draws->values[first + left / 2] < x ? left - left / 2 : 0;
-    return first;
-}
-
 static ts_standing standing_of(const placement *plan, double x) {
     ts_standing standing = ts_sketch_standing(plan->sketch, plan->totals, x);
-    standing.below += (double)count_below(plan->draws, x);
-    standing.up_to += (double)count_below(plan->draws, nextafter(x, INFINITY));
+    standing.below += (double)ts_ordered_below(plan->draws, x);
+    standing.up_to += (double)ts_ordered_below(plan->draws, nextafter(x, INFINITY));
     return standing;
 }
 

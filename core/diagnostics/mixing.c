@@ -2,6 +2,9 @@
 
 #include <math.h>
 
+enum { FORECAST_EVERY = 16 };
+static const double NOISE = 0.1;
+
 ts_spread ts_spread_of(const ts_segment *segments, size_t count, double squares) {
     if (count == 0) return (ts_spread){0, NAN, NAN, NAN};
     double values = 0, offset = 0, between = 0, parts = (double)count;
@@ -33,6 +36,12 @@ static double autocorrelation(ts_autocovariance *lags, const ts_spread *spread, 
     return 1 - (spread->within - covariance) / spread->total;
 }
 
+/* Where a correlation that decays exponentially would be lost in the noise. */
+static double forecast(size_t lag, double correlation) {
+    if (correlation >= 1) return INFINITY;
+    return (double)lag * (correlation > NOISE ? log(NOISE) / log(correlation) : 1);
+}
+
 /* The ends of the sum, the time of 2 when no pair counts and the floor are those of posterior. */
 ts_correlation ts_correlation_of(ts_autocovariance *lags, const ts_spread *spread) {
     if (lags->longest < 3 || !(spread->total > 0)) return (ts_correlation){NAN, NAN};
@@ -42,6 +51,7 @@ ts_correlation ts_correlation_of(ts_autocovariance *lags, const ts_spread *sprea
         if (even + odd < pair) pair = even + odd;
         sum += pair;
         lag += 2;
+        if (lag % FORECAST_EVERY == 0) ts_autocovariance_expect(lags, forecast(lag, even));
         even = autocorrelation(lags, spread, lag);
         odd = autocorrelation(lags, spread, lag + 1);
     }

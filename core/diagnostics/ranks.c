@@ -57,19 +57,28 @@ void ts_rank_scores(ts_ranker *ranker, const ts_ordered *ordered, double *scores
     }
 }
 
-/* Distances fall towards the centre from both ends, so the farthest left is always at an end. */
+/* Merges the values below the centre with those above. Each step waits for the one before, so one
+   merge runs inwards from the ends while another runs outwards. */
 const ts_ordered *ts_rank_fold(ts_ranker *ranker, const ts_ordered *ordered, double centre) {
     ts_ordered *folded = &ranker->folded;
     const double *values = ordered->values;
-    size_t low = 0;
-    for (size_t left = ordered->count; left > 0; left--) {
+    const uint32_t *places = ordered->places;
+    size_t count = folded->count = ordered->count, split = ts_ordered_below(ordered, centre);
+    size_t pairs = split < count - split ? split : count - split, low = 0, inner = split - 1;
+    for (size_t left = count, near = 0; left > near; left--) {
         size_t high = low + left - 1;
         size_t from_below = centre - values[low] > values[high] - centre;
         size_t taken = high - ((left - 1) & -from_below);
         folded->values[left - 1] = fabs(values[taken] - centre);
-        folded->places[left - 1] = ordered->places[taken];
+        folded->places[left - 1] = places[taken];
         low += from_below;
+        if (near >= pairs) continue;
+        high = inner + near + 1;
+        from_below = centre - values[inner] <= values[high] - centre;
+        taken = high - ((near + 1) & -from_below);
+        folded->values[near] = fabs(values[taken] - centre);
+        folded->places[near++] = places[taken];
+        inner -= from_below;
     }
-    folded->count = ordered->count;
     return folded;
 }

@@ -96,8 +96,10 @@ static void find_cells(const double *edges, const double *draws, size_t count, u
 #pragma GCC unroll 9
         for (size_t step = TS_SKETCH_BINS / 2; step > 0; step /= 2) {
 #pragma GCC unroll 8
-            for (size_t k = 0; k < SEARCHES_AT_ONCE; k++)
-                bins[k] += step * (edges[bins[k] + step - 1] < draws[i + k]);
+            for (size_t k = 0; k < SEARCHES_AT_ONCE; k++) {
+                size_t further = bins[k] + step;
+                bins[k] = edges[further - 1] < draws[i + k] ? further : bins[k];
+            }
         }
         for (size_t k = 0; k < SEARCHES_AT_ONCE; k++)
             cells[i + k] = (uint16_t)(2 * bins[k] + (edges[bins[k]] <= draws[i + k]));

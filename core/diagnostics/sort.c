@@ -134,3 +134,10 @@ const ts_ordered *ts_sort(ts_sorter *sorter, const double *values, size_t count,
     sorter->result.count = count;
     return &sorter->result;
 }
+
+size_t ts_ordered_below(const ts_ordered *ordered, double x) {
+    size_t first = 0;
+    for (size_t left = ordered->count; left > 0; left /= 2)
+        first += ordered->values[first + left / 2] < x ? left - left / 2 : 0;
+    return first;
+}

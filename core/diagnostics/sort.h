@@ -16,6 +16,9 @@ typedef struct ts_sorter {
 } ts_sorter;
 
 ts_ordered ts_ordered_layout(ts_arena *arena, size_t capacity);
+/* How many values are less than x. */
+size_t ts_ordered_below(const ts_ordered *ordered, double x);
+
 ts_sorter ts_sorter_layout(ts_arena *arena, size_t capacity);
 /* The values hold no NaN, and lie from `least` to `most`. The result lasts until the next call. */
 const ts_ordered *ts_sort(ts_sorter *sorter, const double *values, size_t count, double least,
