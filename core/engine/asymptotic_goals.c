@@ -46,22 +46,41 @@ static bool diagnostic_holds(const ts_goal *goal, const ts_parameter *figures, d
     return ts_goal_holds(goal, figure);
 }
 
-static void judge_interval(const ts_engine *engine, ts_target *target, const ts_tracked *tracked,
-                           size_t worker) {
+/* Judges the interval alone, without the guards. `sd` is the parameter's. */
+static void measure_interval(const ts_engine *engine, ts_target *target, double sd, size_t worker) {
     const ts_goal *goal = target->goal;
     ts_interval *interval = &target->interval;
     *interval = ts_diagnostics_interval(engine->diagnostics, &target->quantity, target->slot,
                                         engine->alpha, goal->relation != TS_WITHIN, worker);
-    double chance = interval->estimate, guard_progress;
-    if (goal->in_sd)
-        target->half_width =
-            goal->target * (target->quantity.kind == TS_PROBABILITY ? sqrt(chance * (1 - chance))
-                                                                    : tracked->figures.sd);
+    if (target->quantity.kind == TS_PROBABILITY)
+        sd = sqrt(interval->estimate * (1 - interval->estimate));
+    if (goal->in_sd) target->half_width = goal->target * sd;
     target->state = ts_goal_judge(goal, interval, target->half_width, &target->progress);
+}
+
+bool ts_intervals_could_hold(const ts_engine *engine, size_t parameter, double *progress) {
+    for (const ts_target *target = engine->tracked[parameter].targets; target;
+         target = target->next) {
+        if (target->guarantee != TS_ASYMPTOTIC) continue;
+        ts_target trial = *target;
+        double sd =
+            target->goal->in_sd ? ts_diagnostics_sd(engine->diagnostics, parameter, 0) : NAN;
+        measure_interval(engine, &trial, sd, 0);
+        /* The distance from a threshold is too noisy to say how far off a goal is. */
+        *progress = target->goal->relation == TS_WITHIN ? trial.progress : 1;
+        if (trial.state == TS_GOAL_OPEN) return false;
+    }
+    return true;
+}
+
+static void judge_interval(const ts_engine *engine, ts_target *target, const ts_tracked *tracked,
+                           size_t worker) {
+    measure_interval(engine, target, tracked->figures.sd, worker);
+    double guard_progress;
     const char *obstacle = guard(tracked, &guard_progress);
     target->progress = fmin(target->progress, guard_progress);
-    if (obstacle) interval->obstacle = obstacle;
-    if (interval->obstacle) target->state = TS_GOAL_OPEN;
+    if (obstacle) target->interval.obstacle = obstacle;
+    if (target->interval.obstacle) target->state = TS_GOAL_OPEN;
 }
 
 static void judge_parameter(ts_engine *engine, size_t parameter, size_t worker) {

@@ -72,6 +72,19 @@ static bool all_hold(ts_engine *engine, const size_t *parameters, size_t count) 
     return !worst;
 }
 
+static bool suspect_holds(ts_engine *engine, size_t parameter) {
+    double progress;
+    if (ts_intervals_could_hold(engine, parameter, &progress)) {
+        if (all_hold(engine, &parameter, 1)) return true;
+        progress = engine->tracked[parameter].progress;
+    }
+    suspect_first(engine, parameter);
+    /* A goal that needs four times the draws will not be met with a fifth more. */
+    if (progress < 0.25)
+        engine->hopeless_until = engine->look + (engine->look - engine->warmup) / 5;
+    return false;
+}
+
 /* Most looks fail on the parameter that failed last time, so they cost one parameter's figures. */
 static bool could_stop(ts_engine *engine) {
     if (engine->target_count == 0 || engine->halted_as) return false;
@@ -84,8 +97,9 @@ static bool could_stop(ts_engine *engine) {
     if (!asymptotic) return true;
     engine->obstacle = ts_run_obstacle(engine, TS_ASYMPTOTIC);
     if (engine->obstacle) return false;
+    if (engine->look < engine->hopeless_until && !engine->last_look) return false;
     for (size_t i = 0; i < engine->suspect_count; i++)
-        if (!all_hold(engine, &(size_t){engine->suspects[i]}, 1)) return false;
+        if (!suspect_holds(engine, engine->suspects[i])) return false;
     return true;
 }
 
@@ -102,9 +116,9 @@ static void begin_look(ts_engine *engine) {
     engine->scan_slice = 1;
 }
 
+/* It must not depend on the threads: it decides which parameters become suspects. */
 static size_t largest_slice(const ts_engine *engine) {
-    size_t slice = TS_LARGEST_SLICE / engine->config.chains * engine->config.threads.workers;
-    if (slice < engine->config.threads.workers) return engine->config.threads.workers;
+    size_t slice = 8 + 2 * (size_t)TS_LARGEST_SLICE / engine->config.chains;
     return slice < TS_LARGEST_SLICE ? slice : TS_LARGEST_SLICE;
 }
 

@@ -102,6 +102,7 @@ void ts_schedule_next_look(ts_engine *engine) {
 
 void ts_schedule_rewind(ts_engine *engine, uint64_t warmup) {
     ts_diagnostics_reset(engine->diagnostics);
+    engine->hopeless_until = 0;
     read_from(engine, warmup);
 }
 

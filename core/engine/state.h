@@ -92,6 +92,7 @@ struct ts_engine {
 
     const char *obstacle; /* of every asymptotic goal, as of the last look or survey */
     size_t suspects[TS_SUSPECTS], suspect_count; /* parameters that failed lately, newest first */
+    uint64_t hopeless_until; /* no look before this one tries the asymptotic goals */
     size_t scan_next, scan_left, scan_slice, survey_next;
 
     bool certificate_refuted, regenerations_refuted;
@@ -122,6 +123,9 @@ void ts_judge_tours(ts_engine *engine);
 /* asymptotic_goals.c */
 /* Brings these parameters' figures and asymptotic targets up to date. */
 void ts_judge_parameters(ts_engine *engine, const size_t *parameters, size_t count);
+/* False, with its progress, if one of the parameter's intervals is open even without the guards,
+   which cost far more. */
+bool ts_intervals_could_hold(const ts_engine *engine, size_t parameter, double *progress);
 /* An `ess` or `rhat` goal, as of its parameters' last figures. */
 ts_goal_figures ts_judge_diagnostic(const ts_engine *engine, const ts_target *target);
 

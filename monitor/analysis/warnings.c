@@ -68,11 +68,13 @@ static void warn_of_regenerations(const ts_analysis *analysis, json_t *warnings)
                 now->verdict.description);
         return;
     }
-    if (analysis->settings->certificate.steps && now->config.certificate == &now->verdict.certificate)
+    if (analysis->settings->certificate.steps &&
+        now->config.certificate == &now->verdict.certificate)
         ts_warn(warnings, "certificate-unused", "The certificate that was given is not used: %s.",
                 now->verdict.certificate.steps
                     ? "the rule derives its own"
-                    : "it cannot describe the tours of constants that were learnt from this run. Give the rule's constants in --regen");
+                    : "it cannot describe the tours of constants that were learnt from this run. "
+                      "Give the rule's constants in --regen");
     for (size_t chain = 0; chain < now->chains; chain++) {
         ts_chain_figures figures = ts_engine_chain(now->engine, chain);
         if (figures.has_regenerated || figures.draws < PATIENT_DRAWS) continue;
