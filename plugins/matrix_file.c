@@ -208,7 +208,7 @@ int ts_read_dense_chain(const char *path, size_t most_states, double **matrix, s
     *matrix = NULL;
     if (ts_matrix_file_read(path, &sparse, error)) return error->code;
     size_t n = *states = sparse.states;
-    double *dense = n <= most_states ? calloc(n * n, sizeof *dense) : NULL;
+    double *dense = n <= most_states ? calloc(n * n + 1, sizeof *dense) : NULL;
     for (size_t i = 0; dense && i < n; i++)
         for (size_t k = sparse.starts[i]; k < sparse.starts[i + 1]; k++)
             dense[i * n + sparse.columns[k]] = sparse.values[k];

@@ -45,7 +45,7 @@ static int squared_eigenvalue(const ts_markov *chain, size_t first, size_t size,
 
 int ts_birth_death_spectrum(ts_markov *chain, ts_error *error) {
     size_t size = 2 * chain->n - 1;
-    double least, greatest;
+    double least = 0, greatest = 0;
     if (squared_eigenvalue(chain, 0, size, chain->n + 1, &least, error) ||
         squared_eigenvalue(chain, 0, size, size, &greatest, error))
         return error->code;
@@ -61,7 +61,7 @@ int ts_birth_death_hitting(ts_markov *chain, ts_error *error) {
     ts_hitting_law *law = &chain->hitting;
     for (size_t side = 0; side < 2; side++) {
         if (counts[side] == 0) continue;
-        double gap;
+        double gap = 0;
         if (squared_eigenvalue(chain, side ? 2 * median + 1 : 0, 2 * counts[side], counts[side] + 1,
                                &gap, error))
             return error->code;

@@ -115,7 +115,7 @@ int ts_markov_dominance(const ts_markov *p, const ts_markov *q, ts_dominance *do
     if (p->facts.reversible != TS_YES) dominance->why_not = "the first chain is not reversible";
     if (!q->facts.irreducible) dominance->why_not = "the second chain is not irreducible";
     if (!p->facts.irreducible) dominance->why_not = "the first chain is not irreducible";
-    if (dominance->why_not) return 0;
+    if (dominance->why_not || !p->pi) return 0;
     double size = fmax(p->gaps[p->n - 1], q->gaps[q->n - 1]);
     dominance->tolerance = 1e-13 * size * sqrt(p->n) + slack * sqrt(p->n);
     ts_pool pool = {0};

@@ -90,7 +90,7 @@ static void take_out_means(ts_profile *profile) {
 int ts_profile_transform(ts_profile *profile, ts_error *error) {
     size_t length = profile->batches, turn = 4 * length;
     if (length < profile->capacity) return ts_fail(error, "a run has fewer draws than it promised");
-    double *cosines = malloc((turn + WAVES_AT_ONCE * length) * sizeof *cosines);
+    double *cosines = calloc(turn + WAVES_AT_ONCE * length, sizeof *cosines);
     if (!cosines) return ts_fail_memory(error);
     double *basis = cosines + turn;
     take_out_means(profile);

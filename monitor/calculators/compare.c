@@ -129,7 +129,7 @@ static int compute(job *j, const options *o, ts_error *error) {
     if (status) return status;
     for (int r = 0; r < 2; r++)
         if (ts_finished_run_profile(&j->runs[r], j->count, j->columns[r], j->centres,
-                                   &j->profiles[r], error))
+                                    &j->profiles[r], error))
             return blame(r, error);
     return ts_compare_runs(j->profiles[0], j->profiles[1], j->confidence, j->results, j->weights,
                            &j->witness, error);

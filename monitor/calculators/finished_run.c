@@ -62,7 +62,7 @@ static uint64_t count_in(const json_t *object, const char *key) {
 
 /* The figures rest on a chain's last draws, so those are what is left past its warm-up. */
 static int profile_chain(const ts_finished_run *run, size_t chain, const size_t *columns,
-                        ts_profile *profile, ts_error *error) {
+                         ts_profile *profile, ts_error *error) {
     const json_t *state = json_array_get(json_object_get(run->snapshot, "chain_states"), chain);
     uint64_t first = count_in(run->snapshot, "warmup") + 1, left = count_in(state, "draws");
     ts_span span;
@@ -80,7 +80,7 @@ static int profile_chain(const ts_finished_run *run, size_t chain, const size_t 
 }
 
 int ts_finished_run_profile(const ts_finished_run *run, size_t count, const size_t *columns,
-                           const double *centres, ts_profile **profile, ts_error *error) {
+                            const double *centres, ts_profile **profile, ts_error *error) {
     if (ts_profile_create(count, centres, count_in(run->snapshot, "draws"), profile, error))
         return error->code;
     for (size_t chain = 0; chain < run->source->chains; chain++)

@@ -22,7 +22,7 @@ int ts_finished_run_open(ts_finished_run *run, ts_strings paths, const ts_file_o
                          ts_strings settings, ts_error *error);
 /* Goes through the draws past warm-up again, for these columns. */
 int ts_finished_run_profile(const ts_finished_run *run, size_t count, const size_t *columns,
-                           const double *centres, ts_profile **profile, ts_error *error);
+                            const double *centres, ts_profile **profile, ts_error *error);
 void ts_finished_run_close(ts_finished_run *run);
 
 #endif

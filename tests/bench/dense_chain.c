@@ -43,15 +43,17 @@ static void fill_flows(shape kind, size_t n, double *flows, double *sums) {
 static int write_matrix(const char *path, size_t n, const double *flows, const double *sums) {
     FILE *file = fopen(path, "w");
     if (!file) return 1;
-    for (size_t k = 0; k < n * n; k++)
-        fprintf(file, "%.17g%c", flows[k] / sums[k / n], (k + 1) % n ? ',' : '\n');
+    for (size_t i = 0; i < n; i++)
+        for (size_t j = 0; j < n; j++)
+            fprintf(file, "%.17g%c", flows[i * n + j] / sums[i], j + 1 < n ? ',' : '\n');
     return fclose(file);
 }
 
 static int measure(shape kind, size_t n, const char *path, double *flows, double *sums) {
     fill_flows(kind, n, flows, sums);
     if (write_matrix(path, n, flows, sums)) return 1;
-    for (size_t k = 0; k < n * n; k++) flows[k] /= sqrt(sums[k / n] * sums[k % n]);
+    for (size_t i = 0; i < n; i++)
+        for (size_t j = 0; j < n; j++) flows[i * n + j] /= sqrt(sums[i] * sums[j]);
     double start = seconds();
     if (LAPACKE_dsyevd(LAPACK_COL_MAJOR, 'V', 'L', n, flows, n, sums)) return 1;
     double lapack = seconds() - start;

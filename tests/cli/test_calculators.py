@@ -52,7 +52,9 @@ def check_mixing(result, matrix, law):
 
 def test_bound_gives_the_figures_of_the_thesis():
     result = snapshot("bound", "--drift", PUMP, "--tv", "0.01")
-    assert [result[key] for key in ("rate", "A", "a")] == pytest.approx([0.9135, 1.6066, 0.09044], 1e-4)
+    assert [result[key] for key in ("rate", "A", "a")] == pytest.approx(
+        [0.9135, 1.6066, 0.09044], 1e-4
+    )
     assert (result["rounded"]["rate"], result["rounded"]["burn_in"]) == (0.914, 84)
     assert result["burn_in"] == 83
     assert "needs: reversible" in tourstop("bound", "--drift", PUMP).stdout
@@ -107,8 +109,18 @@ def test_bad_matrices_are_named(text, message):
 @pytest.mark.parametrize(
     ("text", "facts", "refused", "why"),
     [
-        ("0,1\n1,0", {"period": 2, "mixing_time": None, "can_be_dominated": False}, "spectral", "periodic"),
-        ("1,0\n0,1", {"irreducible": False, "stationary": None, "gap": 0}, "doeblin", "closed class"),
+        (
+            "0,1\n1,0",
+            {"period": 2, "mixing_time": None, "can_be_dominated": False},
+            "spectral",
+            "periodic",
+        ),
+        (
+            "1,0\n0,1",
+            {"irreducible": False, "stationary": None, "gap": 0},
+            "doeblin",
+            "closed class",
+        ),
         (".5,.5\n0,1", {"stationary": [0, 1], "mixing_time": 2}, "hitting", "not irreducible"),
         (".5,.5,0\n0,.5,.5\n.5,0,.5", {"reversible": False}, "hitting", "not reversible"),
         (".1,.9\n.9,.1", {"reversible": True, "can_be_dominated": True}, "hitting", "negative"),
@@ -184,7 +196,11 @@ def test_a_long_birth_and_death_chain_takes_linear_memory():
     states = 100_000
     command = [TOURSTOP, "chain", "--json", birth_and_death(states, 0.25, 0.25)]
     # The whole matrix would take 80 GB; BLAS reserves most of the 400 MB allowed here.
-    done = subprocess.run(["sh", "-c", 'ulimit -d "$0"; exec "$@"', "unlimited" if SANITIZED else "400000", *command], capture_output=True, text=True)
+    done = subprocess.run(
+        ["sh", "-c", 'ulimit -d "$0"; exec "$@"', "unlimited" if SANITIZED else "400000", *command],
+        capture_output=True,
+        text=True,
+    )
     assert done.returncode == 0, done.stderr
     result = json.loads(done.stdout)
     assert result["gap"] == pytest.approx(np.sin(np.pi / 2 / states) ** 2, rel=1e-9, abs=0)

@@ -13,7 +13,7 @@ static const double VALUES[FUNCTIONS][SMALL_STATES] = {
     {0, 1, 2, 3, 4, 5}, {1, 0, 0, 1, 0, 0}, {2, -1, 0.5, 0, 7, 1}};
 
 static ts_profile *run(const small_chain *chain, const small_chain *limit, size_t draws,
-                      rng *random) {
+                       rng *random) {
     ts_profile *profile;
     ts_error error;
     assert_int_equal(ts_profile_create(FUNCTIONS, (double[]){2, 0, 1}, draws, &profile, &error), 0);
@@ -22,7 +22,7 @@ static ts_profile *run(const small_chain *chain, const small_chain *limit, size_
         long double left = rng_uniform(random);
         for (x = 0; x + 1 < STATES && (left -= row[x]) > 0;) x++;
         ts_profile_add(profile, (double[]){VALUES[0][x], VALUES[1][x], VALUES[2][x]},
-                      (size_t[]){0, 1, 2});
+                       (size_t[]){0, 1, 2});
     }
     return profile;
 }
@@ -82,7 +82,8 @@ static void two_birth_and_death_chains(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(two_reversible_chains), cmocka_unit_test(two_birth_and_death_chains),
+    const struct CMUnitTest tests[] = {cmocka_unit_test(two_reversible_chains),
+                                       cmocka_unit_test(two_birth_and_death_chains),
                                        cmocka_unit_test(a_chain_and_a_much_lazier_one)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -18,8 +18,8 @@ typedef struct ts_profile ts_profile;
 
 /* For `draws` draws in all. `centres` has a typical value of each parameter, such as its median,
    and must be the same for both runs. */
-int ts_profile_create(size_t parameters, const double *centres, uint64_t draws, ts_profile **profile,
-                     ts_error *error);
+int ts_profile_create(size_t parameters, const double *centres, uint64_t draws,
+                      ts_profile **profile, ts_error *error);
 /* Takes the next draw, whose parameter i is draw[columns[i]]. Give the chains one after another. */
 void ts_profile_add(ts_profile *profile, const double *draw, const size_t *columns);
 void ts_profile_free(ts_profile *profile);
