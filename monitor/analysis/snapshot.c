@@ -164,6 +164,7 @@ static void put_regenerations(json_t **snapshot, const ts_analysis *analysis,
 }
 
 json_t *ts_analysis_snapshot(const ts_analysis *analysis, const char *run_name) {
+    unsigned long failures = ts_json_failures();
     const ts_attempt *now = &analysis->now;
     double confidence = analysis->settings->confidence;
     ts_run_figures run = {.confidence = confidence > 0 ? confidence : 0.95, .burn_in = NAN};
@@ -191,5 +192,5 @@ json_t *ts_analysis_snapshot(const ts_analysis *analysis, const char *run_name) 
     json_t *warnings = json_array();
     if (warnings) ts_analysis_warnings(analysis, warnings);
     put(&snapshot, "warnings", warnings);
-    return snapshot;
+    return ts_json_if_whole(snapshot, failures);
 }

@@ -187,8 +187,8 @@ static int write_files(exporter *job, ts_error *error) {
 }
 
 static int tell_what_is_left_out(const exporter *job, const json_t *decision, ts_error *error) {
+    unsigned long failures = ts_json_failures();
     json_t *warnings = json_array();
-    if (!warnings) return ts_fail_memory(error);
     job->source->methods->warnings(job->source, warnings);
     if (job->written < job->past_warmup)
         ts_warn(warnings, "trimmed",
@@ -201,6 +201,7 @@ static int tell_what_is_left_out(const exporter *job, const json_t *decision, ts
         ts_warn(warnings, "warmup",
                 "the run took its first %lld draws for warm-up; --warmup %lld leaves them out",
                 dropped, dropped);
+    if (!ts_json_if_whole(warnings, failures)) return ts_fail_memory(error);
     for (size_t i = 0; i < json_array_size(warnings); i++)
         ts_print(stderr, "tourstop: warning: %s\n",
                  json_string_value(json_object_get(json_array_get(warnings, i), "message")));

@@ -1,11 +1,11 @@
 #include "monitor/daemon/json_draw.h"
 
 #include <inttypes.h>
-#include <jansson.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "monitor/cli/text.h"
 #include "plugins/readers/fields.h"
 #include "plugins/readers/json_walk.h"
 #include "transport/wire/message.h"
@@ -56,7 +56,7 @@ static int take_value(const parse *state, ts_text name, ts_text value, ts_error 
 static int take_label(char *label, ts_text name, ts_text value, bool quoted, ts_error *error) {
     json_t *plain = NULL;
     if (quoted && memchr(value.begin, '\\', ts_text_size(value))) {
-        plain = json_loadb(value.begin - 1, ts_text_size(value) + 2, JSON_DECODE_ANY, NULL);
+        plain = ts_json_load(value.begin - 1, ts_text_size(value) + 2);
         if (!plain) return ts_fail(error, "cannot decode \"%.*s\"", TS_TEXT_SHOWN(name));
         value = ts_text_of(json_string_value(plain));
     }

@@ -29,7 +29,7 @@ static char *text_of(const ts_served *job, bool brief) {
     bool has_token = !strncmp(job->token, TS_JSON_TOKEN, prefix) && job->token[prefix];
     char *text = NULL;
     if (!has_token || !json_object_set_new(snapshot, "token", ts_json_text(job->token + prefix)))
-        text = json_dumps(snapshot, JSON_COMPACT);
+        text = ts_json_dump(snapshot);
     json_decref(snapshot);
     return text;
 }

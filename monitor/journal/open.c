@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "monitor/cli/text.h"
 #include "monitor/journal/state.h"
 
 static ts_journal *allocate(ts_journal_kind kind, ts_error *error) {
@@ -73,12 +74,10 @@ static int flawed(ts_journal *journal, ts_journal_flaw flaw) {
 }
 
 static int take_decision(ts_journal *journal, const char *text, size_t size, ts_error *error) {
-    /* The checksum holds, so only a lack of memory makes this fail. */
-    json_error_t problem;
-    journal->decision = json_loadb(text, size, 0, &problem);
-    if (journal->decision) return 0;
-    return ts_fail(error, "cannot read the decision in %s: %s", journal->log.path,
-                   *problem.text ? problem.text : "out of memory");
+    unsigned long failures = ts_json_failures();
+    journal->decision = ts_json_load(text, size);
+    if (ts_json_failures() != failures) return ts_fail_memory(error);
+    return journal->decision ? 0 : flawed(journal, TS_FLAW_DAMAGED);
 }
 
 /* Takes a block that holds something other than draws. */

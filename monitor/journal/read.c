@@ -143,7 +143,8 @@ static ts_chain_progress progress(const ts_source *source, size_t index) {
     const ts_journal_chain *chain = ts_journal_chain_at(journal, index);
     return (ts_chain_progress){.label = chain->member.count > 1 ? chain->member.items[1] : NULL,
                                .state = state_of(journal, index),
-                               .received = chain->stored};
+                               .received = chain->stored,
+                               .lost = chain->lost};
 }
 
 /* "chain 3" or "chains 1, 2, 3 and 997 more": one warning, however many chains it concerns. */

@@ -71,17 +71,14 @@ static int copy_span(ts_recorder *recorder, size_t chain, uint64_t first, ts_spa
     return record(recorder, chain, first, span, error);
 }
 
-/* Records the draws before `limit` that the analysis has passed over. With `past_gaps`, lost ones
-   do not count towards it. */
-static int catch_up(ts_recorder *recorder, size_t chain, uint64_t limit, bool past_gaps,
-                    ts_error *error) {
+/* Records the draws before `limit` that the analysis has passed over. */
+static int catch_up(ts_recorder *recorder, size_t chain, uint64_t limit, ts_error *error) {
     for (uint64_t next, last = 0; is_current(recorder); last = next) {
         next = ts_journal_next(recorder->journal, chain);
         if (next >= limit || next == last) break;
         ts_span span;
         int result = copy_span(recorder, chain, next, &span, error);
         if (result) return result;
-        if (past_gaps && span.kind == TS_SPAN_GAP) limit += span.count;
     }
     return 0;
 }
@@ -90,7 +87,7 @@ static int read_span(ts_source *mirror, size_t chain, uint64_t first, ts_span *s
                      ts_error *error) {
     ts_recorder *recorder = (ts_recorder *)mirror;
     int result = describe(recorder, error);
-    if (!result) result = catch_up(recorder, chain, first, false, error);
+    if (!result) result = catch_up(recorder, chain, first, error);
     return result ? result : copy_span(recorder, chain, first, span, error);
 }
 
@@ -147,8 +144,8 @@ int ts_recorder_finish(ts_recorder *recorder, ts_status halt, const json_t *snap
     for (size_t i = 0; i < source->chains; i++) {
         /* Bounded, since a sampler that is still writing might never be caught up with. */
         ts_chain_progress chain = progress(&recorder->mirror, i);
-        uint64_t limit = source->complete ? UINT64_MAX / 2 : chain.received + 2;
-        if (catch_up(recorder, i, limit, true, error)) return TS_FAILED;
+        uint64_t limit = source->complete ? UINT64_MAX : chain.received + chain.lost + 2;
+        if (catch_up(recorder, i, limit, error)) return TS_FAILED;
         if (!strcmp(chain.state, "missing") || !strcmp(chain.state, "silent"))
             ts_journal_set_presence(recorder->journal, i, TS_CHAIN_SILENT);
     }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "monitor/cli/text.h"
 #include "monitor/journal/state.h"
 
 /* A reader holds one block of each chain, so blocks shrink as chains multiply. */
@@ -175,7 +176,7 @@ int ts_journal_decide(ts_journal *journal, const json_t *snapshot, ts_error *err
     if (journal->decision) return 0;
     if (journal->kind != TS_JOURNAL_TEMPORARY) {
         if (note_absent_chains(journal, snapshot, error)) return TS_FAILED;
-        char *text = json_dumps(snapshot, JSON_COMPACT);
+        char *text = ts_json_dump(snapshot);
         if (!text) return ts_fail_memory(error);
         ts_entry entry = {.kind = TS_ENTRY_DECISION, .count = strlen(text)};
         int result = put(journal, entry, text, entry.count, error);

@@ -7,6 +7,7 @@ import random
 import shutil
 import signal
 import subprocess
+import time
 from collections import namedtuple
 from pathlib import Path
 
@@ -65,13 +66,12 @@ def read_recording():
 def converse(process, socket):
     """Plays a sampler until it is told something final. Like a client, it says things again."""
     source = random.Random(1)
-    rows = draws(0, 1, [[source.gauss(0, 1), i % 2] for i in range(200)]).payload
-    for _ in range(PATIENCE * 20):
-        if process.poll() is not None:
-            break
+    rows = draws(0, 1, [[source.gauss(0, 1), i % 2] for i in range(2000)]).payload
+    deadline = time.monotonic() + PATIENCE
+    while process.poll() is None and time.monotonic() < deadline:
         socket.send(hello(1, ["x", "regen__"], ["--until=mean(x)+-1"]))
         socket.send(frame(DRAWS, 1, 0, 1, rows))
-        while socket.poll(50):
+        while socket.poll(20):
             reply = socket.recv()
             if HEADER.unpack_from(reply)[2] in (STOP, ERROR):
                 return reply[HEADER.size :].decode()
@@ -85,7 +85,7 @@ def serve(fault):
         socket.linger, socket.reconnect_ivl, socket.sndhwm = 0, 2, 0
         socket.connect(address)
         heard = converse(process, socket)
-        socket.send(frame(BYE, 1, 200, 200))
+        socket.send(frame(BYE, 1, 2000, 2000))
     process.send_signal(signal.SIGTERM)
     status = finish(process)
     # A run that fails is no failure of the daemon, if its sampler is told why.
@@ -128,14 +128,14 @@ def functions(stack):
 
 def complaint(outcome, report, normal, kind):
     if outcome.status not in (normal.status, 1):
-        return f"exit status {outcome.status}: {outcome.said[-200:]}"
+        return f"exit status {outcome.status}: {outcome.said[-200:]!r}"
     if report["leak"]:
         return f"a leak from {functions(report['leak'][0])}"
     names_cause = ("memory" if kind == "memory" else "No space left") in outcome.said
     if outcome.status == 1:
-        return None if names_cause else f"an error without its cause: {outcome.said[-200:]}"
+        return None if names_cause else f"an error without its cause: {outcome.said[-200:]!r}"
     if outcome.result != normal.result:
-        return f"success with another result: {str(outcome.result)[-200:]}"
+        return f"success with another result: {str(outcome.result)[-100:]!r}"
     return None
 
 
@@ -149,6 +149,7 @@ def test_each_failure_in_turn(name, kind, lasts, monkeypatch):
         write_csv(f"{chain}.csv", "x", [[source.gauss(0, 1)] for _ in range(500)])
     normal, report = attempt(SCENARIOS[name], kind, 0, lasts)
     assert (normal.status, report["leak"]) == (0, []), normal.said
+    assert normal.result != "nothing"
     events, problems = int(report["events"][0][0]), {}
     assert events > 0
     for at in range(1, events + 1):
