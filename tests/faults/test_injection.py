@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 import zmq
-from daemons import BYE, DRAWS, ERROR, HEADER, STOP, figures, frame, hello
+from daemons import ASK, DRAWS, ERROR, HEADER, SNAPSHOT, figures, frame, hello
 from harness import BUILD, DATA, LIBEXEC, SANITIZED, TOURSTOP, warning_codes, write_csv
 from recordings import decision_in, draws
 
@@ -46,14 +46,17 @@ def essence(text):
     return figures(result), sorted(warning_codes(result))
 
 
+def or_trouble(read):
+    try:
+        return read()
+    except (ValueError, LookupError, OSError, AssertionError) as trouble:
+        return trouble
+
+
 def command(*arguments, read=lambda: essence(Path("out").read_text())):
     def scenario(fault):
         status = finish(start(arguments, fault))
-        try:
-            result = read()
-        except (ValueError, LookupError, OSError, AssertionError) as trouble:
-            result = repr(trouble)
-        return Outcome(status, Path("err").read_text(), result)
+        return Outcome(status, Path("err").read_text(), or_trouble(read))
 
     return scenario
 
@@ -64,18 +67,19 @@ def read_recording():
 
 
 def converse(process, socket):
-    """Plays a sampler until it is told something final. Like a client, it says things again."""
+    """Plays a sampler until it gets its result or an error. Like a client, it says things again."""
     source = random.Random(1)
     rows = draws(0, 1, [[source.gauss(0, 1), i % 2] for i in range(2000)]).payload
+    greeting = hello(1, ["x", "regen__"], ["--until=mean(x)+-1"])
     deadline = time.monotonic() + PATIENCE
     while process.poll() is None and time.monotonic() < deadline:
-        socket.send(hello(1, ["x", "regen__"], ["--until=mean(x)+-1"]))
-        socket.send(frame(DRAWS, 1, 0, 1, rows))
+        for message in (greeting, frame(DRAWS, 1, 0, 1, rows), frame(ASK, 1)):
+            socket.send(message)
         while socket.poll(20):
             reply = socket.recv()
-            if HEADER.unpack_from(reply)[2] in (STOP, ERROR):
-                return reply[HEADER.size :].decode()
-    return "nothing"
+            if (kind := HEADER.unpack_from(reply)[2]) in (SNAPSHOT, ERROR):
+                return kind, reply[HEADER.size :].decode(errors="replace")
+    return None, "no answer"
 
 
 def serve(fault):
@@ -84,14 +88,13 @@ def serve(fault):
     with zmq.Context() as context, context.socket(zmq.DEALER) as socket:
         socket.linger, socket.reconnect_ivl, socket.sndhwm = 0, 2, 0
         socket.connect(address)
-        heard = converse(process, socket)
-        socket.send(frame(BYE, 1, 2000, 2000))
+        kind, text = converse(process, socket)
     process.send_signal(signal.SIGTERM)
     status = finish(process)
     # A run that fails is no failure of the daemon, if its sampler is told why.
-    if status == 0 and heard != "nothing" and "met its goals" not in heard:
-        return Outcome(1, heard, None)
-    return Outcome(status, Path("err").read_text(), heard)
+    if status == 0 and kind == ERROR:
+        return Outcome(1, text, None)
+    return Outcome(status, Path("err").read_text(), or_trouble(lambda: essence(text)))
 
 
 SCENARIOS = {
@@ -106,6 +109,11 @@ SCENARIOS = {
         *("run", "--json", "--record=made/fit", "--params=beta", "--until=ess>=100", "--chains=1"),
         *("--", LIBEXEC / "pump", "--seed=1", "--draws=2000"),
         read=read_recording,
+    ),
+    "follow": command(
+        *("run", "--json", "--record=made/fit", "--log=made/log", "--follow=made/1.csv"),
+        *("--expect=1", "--", "cp", "1.csv", "made/1.csv"),
+        read=lambda: (read_recording(), essence(Path("made/log").read_text().splitlines()[-1])),
     ),
     "serve": serve,
 }
@@ -149,7 +157,7 @@ def test_each_failure_in_turn(name, kind, lasts, monkeypatch):
         write_csv(f"{chain}.csv", "x", [[source.gauss(0, 1)] for _ in range(500)])
     normal, report = attempt(SCENARIOS[name], kind, 0, lasts)
     assert (normal.status, report["leak"]) == (0, []), normal.said
-    assert normal.result != "nothing"
+    assert not isinstance(normal.result, Exception)
     events, problems = int(report["events"][0][0]), {}
     assert events > 0
     for at in range(1, events + 1):
