@@ -48,6 +48,7 @@ static void add_notes(const ts_run *run, json_t *warnings) {
 }
 
 static bool take_snapshot(ts_run *run) {
+    unsigned long failures = ts_json_failures();
     json_t *snapshot = ts_analysis_snapshot(run->analysis, run->name);
     if (!snapshot) return false;
     json_t *warnings = json_object_get(snapshot, "warnings");
@@ -58,6 +59,7 @@ static bool take_snapshot(ts_run *run) {
         json_object_set_new(snapshot, "status", json_string("running"));
         ts_rates_stamp(&run->rates, snapshot, ts_run_elapsed(run));
     }
+    if (!ts_json_if_whole(snapshot, failures)) return false;
     json_decref(run->snapshot);
     run->snapshot = snapshot;
     return true;
@@ -65,7 +67,8 @@ static bool take_snapshot(ts_run *run) {
 
 /* Others may have the snapshot, so it is a copy that changes. */
 void ts_run_annotate(ts_run *run, const char *field, json_t *value) {
-    json_t *copy = json_copy(run->snapshot);
+    unsigned long failures = ts_json_failures();
+    json_t *copy = ts_json_if_whole(json_copy(run->snapshot), failures);
     if (json_object_set_new(copy, field, value)) {
         json_decref(copy);
         return;
@@ -110,6 +113,9 @@ static void finish(ts_run *run) {
         run->status = TS_BROKEN;
         run->exit_status = -ts_fail_memory(&run->error);
         run->published = true;
+        /* What is left is an earlier snapshot, which must not pass for the result. */
+        ts_run_annotate(run, "status", json_string(ts_status_name(run->status)));
+        ts_run_annotate(run, "error", ts_json_text(run->error.message));
     }
     json_object_clear(run->notes);
     ts_run_hold(run);

@@ -92,7 +92,7 @@ def serve(fault):
     process.send_signal(signal.SIGTERM)
     status = finish(process)
     # A run that fails is no failure of the daemon, if its sampler is told why.
-    if status == 0 and kind == ERROR:
+    if status == 0 and (kind == ERROR or '"status":"failed"' in text):
         return Outcome(1, text, None)
     return Outcome(status, Path("err").read_text(), or_trouble(lambda: essence(text)))
 
