@@ -81,7 +81,7 @@ static void print_answers(ts_pen *pen, const json_t *snapshot) {
     ts_result_print_answer(pen, "Would finish", NULL, ts_words_finish(snapshot).text);
 }
 
-static bool print_result(ts_pen *pen, const json_t *snapshot) {
+bool ts_result_print(ts_pen *pen, const json_t *snapshot) {
     size_t parameters = ts_field_length(snapshot, "parameters");
     print_verdict(pen, snapshot);
     for (ts_goal_group group = {0}; ts_goal_next(snapshot, &group);) {
@@ -148,7 +148,7 @@ int ts_views_print(const json_t *snapshots, const ts_view_options *options, ts_e
     else if (options->verdict_only)
         print_doubts(&pen, snapshots);
     else
-        whole = print_result(&pen, snapshots);
+        whole = ts_result_print(&pen, snapshots);
     if (fflush(stdout) == 0 && !ferror(stdout) && whole) return 0;
     return ts_fail(error, "cannot write the result: %s", strerror(errno));
 }

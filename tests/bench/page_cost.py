@@ -1,12 +1,12 @@
 """What an open page costs a daemon that is kept busy, and how smooth the page stays.
 
-Usage: python3 tests/bench/page_cost.py [SECONDS], where SECONDS is the length of each turn.
+Usage: python3 tests/bench/page_cost.py [SECONDS [COLUMNS]]: the length of each turn, and one shape.
+The daemon's journal can take several GB of the temporary folder.
 Turns with the page closed and open alternate. Throughput is draws analysed per second of the
 daemon's own CPU time, so that Chromium's share of the machine does not count against it.
 """
 
 import os
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -20,7 +20,7 @@ from daemons import LOAD
 from harness import wait_for
 from watching import Server, chromium, serving
 
-SHAPES = [(1, 2, 10**8), (4, 20, 10**6), (4, 10_000, 10**4)]  # chains, columns, draws to start at
+SHAPES = [(1, 2, 10**8), (4, 20, 10**6), (4, 10_000, 2000)]  # chains, columns, draws to start at
 TURNS = 3
 ACTIONS = {
     "redraw": "draw()",
@@ -54,10 +54,17 @@ def throughput(server: Server, seconds: float) -> float:
     return (later_draws - draws) / (later_cpu - cpu)
 
 
+def page_seconds(browser: Any) -> float:
+    metrics = browser.execute_cdp_cmd("Performance.getMetrics", {})["metrics"]
+    return next(float(metric["value"]) for metric in metrics if metric["name"] == "ThreadTime")
+
+
 def milliseconds(browser: Any, action: str) -> float:
-    script = f"const t = performance.now(); {action}; document.body.offsetHeight; "
-    script += "return performance.now() - t"
-    return float(statistics.median(browser.execute_script(script) for _ in range(9)))
+    """CPU time of the page's own thread."""
+    browser.execute_cdp_cmd("Performance.enable", {})
+    start = page_seconds(browser)
+    browser.execute_script(f"for (let i = 0; i < 10; i++) {{ {action}; document.body.offsetTop }}")
+    return 100 * (page_seconds(browser) - start)
 
 
 def compare(server: Server, browser: Any, seconds: float) -> str:
@@ -74,7 +81,7 @@ def compare(server: Server, browser: Any, seconds: float) -> str:
 
 def measure(browser: Any, shape: tuple[int, int, int], seconds: float) -> None:
     chains, columns, start = shape
-    with serving("serve", "--warmup=0", "--until=mean(x1)+-1e-9") as server:
+    with serving("serve", "--warmup=0", "--max-backlog=256M", "--until=mean(x1)+-1e-9") as server:
         wait_for(lambda: "listening" in Path("serve.err").read_text())
         options = [f"--copies={chains}", f"--chains={chains}", f"--columns={columns}"]
         command = [str(LOAD), "--patience=600", "--draws=1e12", *options]
@@ -91,6 +98,8 @@ def measure(browser: Any, shape: tuple[int, int, int], seconds: float) -> None:
 def main() -> None:
     seconds = float(sys.argv[1]) if len(sys.argv) > 1 else 10
     for shape in SHAPES:
+        if sys.argv[2:] not in ([], [str(shape[1])]):
+            continue
         with tempfile.TemporaryDirectory() as folder, chromium(f"{folder}/profile") as browser:
             os.chdir(folder)
             os.environ.update(XDG_RUNTIME_DIR=folder, XDG_STATE_HOME=folder, TOURSTOP_ADDRESS="")
