@@ -219,6 +219,7 @@ static void lay_out(builder *build) {
     if (config->regenerations)
         build->tours = ts_tours_create(arena, config->chains, 3 * census->intervals, config->seed);
     parts.tours = build->tours;
+    parts.pushed = ts_pushed_create(arena, config->names.count);
     parts.diagnostics = add_diagnostics(build);
     if (engine) {
         *engine = parts;

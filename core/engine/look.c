@@ -148,6 +148,7 @@ void ts_engine_halt(ts_engine *engine, ts_status status) {
 }
 
 bool ts_engine_survey(ts_engine *engine) {
+    ts_pushed_flush(engine);
     size_t parameters[TS_LARGEST_SLICE], count = 0, most = largest_slice(engine);
     while (engine->survey_next < engine->tracked_count && count < most)
         parameters[count++] = engine->survey_next++;

@@ -157,6 +157,7 @@ void ts_engine_skip(ts_engine *engine, uint64_t count) {
 }
 
 void ts_engine_end(ts_engine *engine, bool in_good_order) {
+    ts_pushed_flush(engine);
     ts_request request = ts_engine_next(engine);
     if (request.want != TS_WANT_DRAWS) return;
     if (engine->tours) ts_tours_abandon(engine->tours, request.chain, true);
@@ -164,28 +165,6 @@ void ts_engine_end(ts_engine *engine, bool in_good_order) {
     engine->chains[request.chain].died = !in_good_order;
     engine->version++;
     find_next_request(engine);
-}
-
-static void fail(ts_engine *engine, const char *failure) {
-    engine->failure = failure;
-    engine->status = TS_BROKEN;
-    engine->phase = TS_FINISHED;
-}
-
-bool ts_engine_push(ts_engine *engine, const double *draw, double regen) {
-    /* Warm-up draws are never requested, so they are only counted. */
-    uint64_t index = ++engine->pushed;
-    for (ts_request request; (request = ts_engine_next(engine)).want != TS_WANT_NOTHING;) {
-        if (request.want == TS_WANT_TIME)
-            ts_engine_work(engine);
-        else if (request.first > index)
-            return false;
-        else if (request.first == index && request.chain == 0)
-            ts_engine_feed(engine, &(ts_block){draw, 1, 0, &regen, 0});
-        else
-            fail(engine, "ts_engine_push needs one chain and a fixed warm-up");
-    }
-    return true;
 }
 
 uint64_t ts_engine_floor(const ts_engine *engine) {

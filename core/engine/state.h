@@ -55,6 +55,13 @@ typedef struct ts_engine_chain_state {
     ts_sampler_health health;
 } ts_engine_chain_state;
 
+/* Draws that ts_engine_push holds back, since a block costs far less than its rows one by one. */
+typedef struct ts_pushed {
+    double *rows; /* each with its chance of regeneration last */
+    size_t capacity, held, due;
+    uint64_t count; /* of all the draws pushed before those */
+} ts_pushed;
+
 typedef enum {
     TS_READING,  /* each chain in turn, up to `round_end` */
     TS_CLOSING,  /* each chain in turn, until the tour that is open at the look finishes */
@@ -85,7 +92,7 @@ struct ts_engine {
     bool warmup_reviewed; /* at this look */
     bool last_look;
     uint64_t version; /* changes with every draw taken, lost or forgotten */
-    uint64_t pushed;  /* draws, by ts_engine_push */
+    ts_pushed pushed;
     ts_status status, halted_as;
     bool unsettled_by_halt;
     const char *failure;
@@ -107,6 +114,10 @@ void ts_schedule_next_look(ts_engine *engine);
 void ts_schedule_rewind(ts_engine *engine, uint64_t warmup);
 /* The index of the last draw of the longest chain. */
 uint64_t ts_schedule_longest(const ts_engine *engine);
+
+/* push.c */
+ts_pushed ts_pushed_create(ts_arena *arena, size_t columns);
+void ts_pushed_flush(ts_engine *engine);
 
 /* warmup.c: true if the warm-up has moved. */
 bool ts_warmup_review(ts_engine *engine, bool about_to_stop);

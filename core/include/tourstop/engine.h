@@ -108,7 +108,7 @@ void ts_engine_end(ts_engine *engine, bool in_good_order);
 /* Does one slice of a look. */
 void ts_engine_work(ts_engine *engine);
 /* All of the above for one chain with a fixed warm-up: hands over its next draw, and returns true
-   once the sampler should stop. */
+   once the sampler should stop. The last few draws show in the figures only after a survey. */
 bool ts_engine_push(ts_engine *engine, const double *draw, double regen);
 /* No draw before this index will be requested again. */
 uint64_t ts_engine_floor(const ts_engine *engine);
