@@ -1,5 +1,9 @@
-pkg_check_modules(lapacke REQUIRED lapacke)
-find_package(BLAS REQUIRED)
+pkg_check_modules(lapacke lapacke)
+find_package(BLAS)
+if(NOT lapacke_FOUND OR NOT BLAS_FOUND)
+  message(STATUS "LAPACKE or BLAS is absent, so bound, chain and compare are not built")
+  return()
+endif()
 
 add_library(tourstop-calculators STATIC)
 ts_add_folders(tourstop-calculators .)

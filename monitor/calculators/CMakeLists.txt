@@ -1,3 +1,7 @@
+if(NOT TARGET tourstop-calculators)
+  return()
+endif()
+
 add_executable(tourstop-calc)
 ts_add_folders(tourstop-calc .)
 target_link_libraries(tourstop-calc PRIVATE tourstop-analysis tourstop-calculators)
