@@ -155,8 +155,9 @@ int ts_dialect_find(const ts_file_start *start, ts_dialect *dialect, ts_error *e
     const char *end = dialect->header.end;
     dialect->body = (const char *)memchr(end, '\n', (size_t)(start->text.end - end)) + 1;
     dialect->names = profile_of(dialect->header, separator, true).width;
-    if (above[1].begin && dialect->names > 1 && separator != ' ' &&
-        profile_of(above[1], separator, true).texts == dialect->names)
+    if (above[1].begin && typical.width > 1 && separator != ' ' &&
+        profile_of(above[1], separator, true).texts ==
+            (dialect->names > typical.width ? dialect->names : typical.width))
         return ts_fail(error,
                        "lines %zu and %zu both look like the header; remove one, or start "
                        "it with #",

@@ -32,9 +32,10 @@ static int add_field(void *context, ts_text name, ts_text value, bool quoted, ts
     walk *json = context;
     double number;
     ts_field_role role = ts_text_is(name, "step") ? TS_FIELD_STEP : ts_role_of_name(name);
-    if (!quoted && ts_text_has(value, ".")) role = TS_FIELD_VALUE;
-    if (role != TS_FIELD_CHAIN && quoted && ts_cell_read(value, '.', NULL, &number) == TS_CELL_TEXT)
-        role = TS_FIELD_TEXT;
+    ts_cell_kind kind = ts_cell_read(value, '.', NULL, &number);
+    if (kind == TS_CELL_NUMBER && number != floor(number)) role = TS_FIELD_VALUE;
+    if (ts_text_is(name, "step") && ts_text_has(value, ".")) role = TS_FIELD_VALUE; /* a size */
+    if (role != TS_FIELD_CHAIN && quoted && kind == TS_CELL_TEXT) role = TS_FIELD_TEXT;
     return ts_columns_add(&json->opening->columns, name, role, json->layout, error);
 }
 

@@ -9,7 +9,8 @@ from harness import snapshot, warning_codes
 GOAL = ["--until", "ess>=1500"]
 IN_TORN_BLOCKS = """
 import sys, time
-with open(f"whole_{sys.argv[1]}.csv", "rb") as source, open(f"out_{sys.argv[1]}.csv", "wb", 0) as out:
+name = sys.argv[1] + ".csv"
+with open("whole_" + name, "rb") as source, open("out_" + name, "wb", 0) as out:
     while block := source.read(4093):
         out.write(block)
         time.sleep(0.005)

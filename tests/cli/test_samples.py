@@ -36,11 +36,14 @@ def test_posteriors_figures_are_reproduced(folder, pattern, options):
     with (SAMPLES / folder / "expected.csv").open() as stream:
         expected = {dotted(row.pop("variable")): row for row in csv.DictReader(stream)}
     assert list(found) == list(expected)
+    if "edge.5" in expected:
+        # Its values are subnormal: posterior squares them to 0, and takes them for a constant.
+        assert 0 < found["edge.5"]["sd"] < 1e-300
+        expected["edge.5"] = {key: expected["edge.5"][key] for key in ("mean", "q5", "q50", "q95")}
     for name, row in expected.items():
         for figure, text in row.items():
-            # The square of a subnormal number is 0 to posterior, hence the absolute tolerance.
             absent = text in ("NA", "NaN", "Inf", "-Inf")
-            wanted = None if absent else pytest.approx(float(text), rel=1e-6, abs=1e-300)
+            wanted = None if absent else pytest.approx(float(text), rel=1e-6, abs=0)
             assert found[name][figure] == wanted, (name, figure)
     assert ("topology" in warning_codes(result)) == (folder[:5] in ("mrbay", "beast"))
     assert ("torn-line" in warning_codes(result)) == (folder == "cmdstan/killed")
