@@ -14,7 +14,8 @@ static bool read_last_fields(const ts_layout *layout, ts_text line, size_t first
     const char *at = line.end;
     for (size_t i = 0; at && i < count; i++)
         at = memrchr(line.begin, layout->separator, (size_t)(at - line.begin));
-    if (!at++) return false;
+    if (!at) return false;
+    at++;
     return ts_decimal_fields(&at, line.end, layout->separator, '.', fields + first, count) == count;
 }
 

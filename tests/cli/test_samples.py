@@ -39,7 +39,8 @@ def test_posteriors_figures_are_reproduced(folder, pattern, options):
     if "edge.5" in expected:
         # Its values are subnormal: posterior squares them to 0, and takes them for a constant.
         assert 0 < found["edge.5"]["sd"] < 1e-300
-        expected["edge.5"] = {key: expected["edge.5"][key] for key in ("mean", "q5", "q50", "q95")}
+        for figure in ("sd", "mcse_mean", "ess_tail"):
+            del expected["edge.5"][figure]
     for name, row in expected.items():
         for figure, text in row.items():
             absent = text in ("NA", "NaN", "Inf", "-Inf")
