@@ -20,11 +20,13 @@ static json_t *listing(const ts_run_view *view) {
                      ts_json_text(ts_words_progress(snapshot).text));
 }
 
-static json_t *list_runs(const ts_run_view *newest, bool whole) {
+static json_t *list_runs(ts_run_view *newest, bool whole) {
     json_t *runs = json_array();
-    for (const ts_run_view *view = newest; view; view = view->next)
-        if (view->snapshot)
-            json_array_append_new(runs, whole ? json_incref(view->snapshot) : listing(view));
+    for (ts_run_view *view = newest; view; view = view->next) {
+        if (!view->snapshot) continue;
+        if (!view->listing) view->listing = listing(view);
+        json_array_append(runs, whole ? view->snapshot : view->listing);
+    }
     return runs;
 }
 

@@ -8,6 +8,7 @@
 
 #include <tourstop/sink.h>
 
+#include "monitor/cli/text.h"
 #include "plugins/registry.h"
 
 struct ts_open_sink {
@@ -52,7 +53,7 @@ void ts_outlets_close(ts_outlets *outlets) {
 
 /* In one write, so that runs which share a log never mix their lines. Sets errno if it fails. */
 static bool write_line(int fd, const json_t *snapshot) {
-    char *line = json_dumps(snapshot, JSON_COMPACT);
+    char *line = ts_json_dump(snapshot);
     if (!line) return false;
     size_t size = strlen(line), done = 0;
     line[size++] = '\n';
@@ -75,7 +76,7 @@ int ts_outlets_log(ts_outlets *outlets, const json_t *snapshot, ts_error *error)
 }
 
 void ts_outlets_feed_sinks(ts_outlets *outlets, const json_t *snapshot, bool final) {
-    char *text = outlets->sink_count ? json_dumps(snapshot, JSON_COMPACT) : NULL;
+    char *text = outlets->sink_count ? ts_json_dump(snapshot) : NULL;
     for (size_t i = 0; i < outlets->sink_count; i++) {
         ts_open_sink *opened = &outlets->sinks[i];
         ts_error cause = {TS_FAILED, "out of memory"};

@@ -15,7 +15,7 @@ struct ts_run_view {
     bool final, removed;
 
     json_t *snapshot;  /* NULL until the first is published */
-    json_t *digest;    /* of that snapshot, once someone has asked */
+    json_t *digest, *listing; /* of that snapshot, once someone has asked */
     json_t *announced; /* the codes of the warnings that have been printed, as keys */
     ts_traces traces;
     ts_history history;

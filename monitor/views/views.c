@@ -76,6 +76,7 @@ ts_views *ts_views_open(uv_loop_t *loop, const ts_view_options *options, ts_view
 static void free_view(ts_run_view *view) {
     json_decref(view->snapshot);
     json_decref(view->digest);
+    json_decref(view->listing);
     json_decref(view->announced);
     ts_traces_clear(&view->traces);
     ts_history_clear(&view->history);
@@ -223,8 +224,9 @@ void ts_run_view_publish(ts_run_view *view, json_t *snapshot) {
     json_incref(snapshot);
     json_decref(view->snapshot);
     json_decref(view->digest);
+    json_decref(view->listing);
     view->snapshot = snapshot;
-    view->digest = NULL;
+    view->digest = view->listing = NULL;
     view->version++;
     view->published = ts_views_now();
     view->final = !ts_field_is(snapshot, "status", "running");

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "monitor/cli/text.h"
 #include "monitor/views/page.h"
 
 enum { CONNECTIONS_MAX = 128, IDLE_SECONDS = 20, FAREWELL_MS = 3000, TOKEN_MAX = 128 };
@@ -122,7 +123,7 @@ static enum MHD_Result serve_view(ts_web *web, struct MHD_Connection *connection
         answer = json_pack("{s:o, s:b}", "runs", answer, "closing", web->closing);
     }
     bool plain = json_is_string(answer);
-    char *json = plain ? NULL : json_dumps(answer, JSON_COMPACT | JSON_ENCODE_ANY);
+    char *json = plain ? NULL : ts_json_dump(answer);
     const char *body = plain ? json_string_value(answer) : json;
     const char *type = plain ? "text/plain; version=0.0.4; charset=utf-8" : "application/json";
     enum MHD_Result result =
