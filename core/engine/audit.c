@@ -65,7 +65,7 @@ static void audit_series(ts_engine *engine, const ts_series *series, const ts_to
     const char *finding = NULL;
     if (independent && ts_series_is_correlated(series, counts))
         finding = "successive tours are correlated";
-    else if (ts_series_chains_differ(series, counts, engine->config.chains))
+    else if (ts_series_chains_differ(series, counts, engine->config.chains, !independent))
         finding = "the chains' tours differ";
     if (!finding) return;
     engine->regenerations_refuted = true;

@@ -18,6 +18,8 @@ int ts_drift_parse(const char *text, ts_drift *drift, ts_error *error) {
     double values[KEYS] = {NAN, NAN, NAN, NAN, NAN};
     const char *rest = text;
     do {
+        if (rest[strspn(rest, " \t")] == 'M')
+            return ts_fail_usage(error, "the number of steps is m. For a bound M on V, give K=M");
         int key = 0;
         while (key < KEYS && !scan_key(&rest, names[key])) key++;
         if (key == KEYS)

@@ -56,6 +56,8 @@ static void open_slot(void *array, size_t size, size_t count, size_t at) {
 }
 
 static size_t first_point_from(const side *bins, double x) {
+    if (x <= bins->points[0]) return 0;
+    if (x > bins->points[bins->size - 2]) return bins->size - 1;
     size_t first = 0;
     for (size_t count = bins->size; count > 1; count -= count / 2)
         first += bins->points[first + count / 2 - 1] < x ? count / 2 : 0;
@@ -231,7 +233,7 @@ typedef struct focus {
 } focus;
 
 /* Drops points by merging their bins into the next one up. Bins stay fine within the focus and
-   widen with their distance from it. */
+   widen with their distance from it, until one on each side takes most of the draws. */
 static void merge_bins(ts_grid *grid, int end, focus near, double coarseness) {
     side *bins = &grid->sides[end];
     size_t kept = 0;
@@ -239,7 +241,8 @@ static void merge_bins(ts_grid *grid, int end, focus near, double coarseness) {
     for (size_t bin = 1; bin < bins->size; bin++) {
         double joint = bins->steps[kept].tours.sum + bins->steps[bin].tours.sum;
         double outside = fabs(rank + joint / 2 - near.centre) - joint / 2 - near.radius;
-        bool merge = joint <= coarseness * fmax(near.radius / 48, outside / 3);
+        bool merge =
+            outside > 16 * near.radius || joint <= coarseness * fmax(near.radius / 48, outside / 3);
         if (!merge) {
             rank += bins->steps[kept++].tours.sum;
             bins->steps[kept] = bins->steps[bin];

@@ -62,6 +62,13 @@ static double effective_tours(const ts_series *series, const ts_tour_counts *cou
     return tours >= 1 ? fmin(tours, counts->finished) : 1;
 }
 
+/* Of the sum of Y - mean tau. A negative lag-one term is left out, as it could cancel the rest. */
+static double total_variance(const ts_series *series, const ts_tour_counts *counts, double mean,
+                             bool one_dependent) {
+    double lagged = one_dependent ? fmax(0, around_mean(series->lagged, 3, mean)) : 0;
+    return ts_sums_deviation(series->sums, counts, mean) + 2 * lagged;
+}
+
 double ts_tours_critical(double alpha, double degrees, const ts_tour_counts *counts,
                          bool sequential) {
     /* At the usual lengths a stop on the plain interval misses about a sixth too often. */
@@ -73,8 +80,7 @@ ts_interval ts_series_regenerative(const ts_series *series, const ts_tour_counts
                                    bool one_dependent, double alpha, bool sequential) {
     double mean = series->sums.sum / counts->length, estimate = series->shift + mean;
     if (counts->finished < 2 || !isfinite(mean)) return (ts_interval){estimate, NAN, NAN, NULL};
-    double variance = ts_sums_deviation(series->sums, counts, mean);
-    if (one_dependent) variance += 2 * fmax(0, around_mean(series->lagged, 3, mean));
+    double variance = total_variance(series, counts, mean, one_dependent);
     /* Satterthwaite's degrees of freedom, halved because stopping favours a low variance. */
     double degrees = effective_tours(series, counts, mean);
     double critical = ts_tours_critical(alpha, degrees, counts, sequential);
@@ -146,9 +152,10 @@ bool ts_series_is_correlated(const ts_series *series, const ts_tour_counts *coun
     return spread > 0 && fabs(around_mean(series->lagged, 3, mean)) > 6 * spread;
 }
 
-bool ts_series_chains_differ(const ts_series *series, const ts_tour_counts *counts, size_t chains) {
+bool ts_series_chains_differ(const ts_series *series, const ts_tour_counts *counts, size_t chains,
+                             bool one_dependent) {
     double mean = series->sums.sum / counts->length, statistic = 0, compared = 0;
-    double variance = ts_sums_deviation(series->sums, counts, mean);
+    double variance = total_variance(series, counts, mean, one_dependent);
     double carriers = effective_tours(series, counts, mean);
     for (const ts_series_chain *own = series->chains; own < series->chains + chains; own++) {
         double share = fmax(own->tour_count / counts->finished, own->length / counts->length);

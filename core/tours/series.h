@@ -55,6 +55,7 @@ void ts_series_certify(const ts_series *series, const ts_tour_counts *counts, do
 
 /* Tests that tours are independent and alike. Each is false unless the evidence is overwhelming. */
 bool ts_series_is_correlated(const ts_series *series, const ts_tour_counts *counts);
-bool ts_series_chains_differ(const ts_series *series, const ts_tour_counts *counts, size_t chains);
+bool ts_series_chains_differ(const ts_series *series, const ts_tour_counts *counts, size_t chains,
+                             bool one_dependent);
 
 #endif

@@ -72,7 +72,9 @@ def test_apt_can_install_it(package):
 def test_the_demo_and_the_calculators_run(prefix):
     result = json.loads(run(prefix / "bin/tourstop", "demo", "--json"))
     assert (result["status"], result["goals"][0]["guarantee"]) == ("met", "certified")
-    bound = run(prefix / "bin/tourstop", "bound", "--drift", "lambda=0.61,K=3.05,eps=0.287", "--json")
+    bound = run(
+        prefix / "bin/tourstop", "bound", "--drift", "lambda=0.61,K=3.05,eps=0.287", "--json"
+    )
     assert json.loads(bound)["rate"] == pytest.approx(0.9135, abs=1e-4)
 
 

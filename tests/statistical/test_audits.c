@@ -76,7 +76,8 @@ static void a_burn_in_is_never_too_short(void **state) {
     walk_matrix(matrix);
     ts_certificate exact = certificate_of_matrix(matrix, WALK_STATES, 0);
     ts_certificate loose = certificate_of_tail(1.1, 0.015);
-    trial plan = {&walk_model, {.certificate = &loose, .burn_in_distance = 0.1, .max_draws = 400000}};
+    trial plan = {&walk_model,
+                  {.certificate = &loose, .burn_in_distance = 0.1, .max_draws = 400000}};
     for (plan.seed = 1; plan.seed <= 40; plan.seed++) {
         outcome result = trial_run(&plan);
         assert_at_most(sqrt(ts_certificate_excess(&exact, 2 * result.run.burn_in + 1)) / 2, 0.1);
@@ -86,9 +87,9 @@ static void a_burn_in_is_never_too_short(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(certificates), cmocka_unit_test(flags_placed_at_random),
-        cmocka_unit_test(a_rare_event_refutes_nothing),
-        cmocka_unit_test(a_burn_in_is_never_too_short)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(certificates),
+                                       cmocka_unit_test(flags_placed_at_random),
+                                       cmocka_unit_test(a_rare_event_refutes_nothing),
+                                       cmocka_unit_test(a_burn_in_is_never_too_short)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

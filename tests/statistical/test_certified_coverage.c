@@ -36,14 +36,14 @@ static tally count_misses(const char *title, trial plan, size_t runs, uint64_t d
 static void the_pump_chain(void **state) {
     (void)state;
     ts_certificate certificate = certificate_of_drift(PUMP_DRIFT);
-    trial plan = {&pump_model,
-                  {.goals = STRINGS("quantile(beta, 0.5) +- 1e-3", "interval(beta, 0.95) +- 1e-3",
-                                    "mean(beta) +- 1e-3", "prob(beta <= 2.389247) < 0.5"),
-                   .params = STRINGS("beta"),
-                   .ranges = STRINGS("beta=0,20"),
-                   .certificate = &certificate},
-                  .truths = (double[]){PUMP_BETA_Q50, PUMP_BETA_Q025, PUMP_BETA_Q975,
-                                       PUMP_BETA_MEAN, 0.5}};
+    trial plan = {
+        &pump_model,
+        {.goals = STRINGS("quantile(beta, 0.5) +- 1e-3", "interval(beta, 0.95) +- 1e-3",
+                          "mean(beta) +- 1e-3", "prob(beta <= 2.389247) < 0.5"),
+         .params = STRINGS("beta"),
+         .ranges = STRINGS("beta=0,20"),
+         .certificate = &certificate},
+        .truths = (double[]){PUMP_BETA_Q50, PUMP_BETA_Q025, PUMP_BETA_Q975, PUMP_BETA_MEAN, 0.5}};
     assert_at_most(count_misses("pump, certified", plan, RUNS, 60000).ever, 0.05);
 }
 

@@ -27,7 +27,8 @@ static void the_hmo_benchmark(void **state) {
     assert_at_most(by_thesis, 53000);
     assert_at_most(by_outside, 15500);
 
-    ts_plan guess = {"prob(beta1 <= 0.51) < 0.025", &thesis, 0.99, 2, NAN, NAN, 0.01, NAN, 1.6, NAN};
+    ts_plan guess = {
+        "prob(beta1 <= 0.51) < 0.025", &thesis, 0.99, 2, NAN, NAN, 0.01, NAN, 1.6, NAN};
     double planned;
     ts_error error;
     assert_int_equal(ts_plan_draws(&guess, &planned, &error), 0);
@@ -37,13 +38,15 @@ static void the_hmo_benchmark(void **state) {
 static void unaim(ts_engine *engine) {
     for (size_t i = 0; i < engine->target_count; i++)
         for (int end = 0; end < 2; end++)
-            ts_bets_choose((ts_bets *)&engine->targets[i].bets[end], &engine->certificate, engine->alpha,
-                           (ts_aim){TS_AIM_NOWHERE, NAN, NAN});
+            ts_bets_choose((ts_bets *)&engine->targets[i].bets[end], &engine->certificate,
+                           engine->alpha, (ts_aim){TS_AIM_NOWHERE, NAN, NAN});
 }
 
-static void assert_gains(const model *chain, const char *drift, const char *column, const char *goal) {
+static void assert_gains(const model *chain, const char *drift, const char *column,
+                         const char *goal) {
     ts_certificate certificate = certificate_of_drift(drift);
-    trial plan = {chain, {.goals = {&goal, 1}, .params = {&column, 1}, .certificate = &certificate}};
+    trial plan = {chain,
+                  {.goals = {&goal, 1}, .params = {&column, 1}, .certificate = &certificate}};
     double aimed = trial_median_draws(plan, 21);
     plan.prepare = unaim;
     double unaimed = trial_median_draws(plan, 21);

@@ -47,7 +47,7 @@ ts_engine *trial_engine(const ts_config *config) {
 outcome trial_run(const trial *plan) {
     ts_config config = plan->config;
     config.names = (ts_strings){plan->model->columns, plan->model->count};
-    config.regenerations = true;
+    config.regenerations = !plan->without_tours;
     config.seed = plan->seed;
     config.chains += config.chains == 0;
     outcome result = {.engine = trial_engine(&config)};
@@ -63,6 +63,7 @@ outcome trial_run(const trial *plan) {
         if (next.want == TS_WANT_TIME) {
             ts_engine_work(result.engine);
             result.ever_missed |= misses(result.engine, plan->truths);
+            if (plan->is_done && plan->is_done(result.engine)) break;
             continue;
         }
         ts_block block = draws_from(&chains[next.chain], plan->model, next.first);

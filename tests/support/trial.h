@@ -15,21 +15,24 @@ typedef struct trial {
     const model *model;
     ts_config config; /* the names come from the model */
     uint64_t seed;
-    size_t batch;         /* the most draws in one feed; by default 256 */
-    const double *truths; /* one for each entry of the goals, or NULL */
+    size_t batch;                       /* the most draws in one feed; by default 256 */
+    const double *truths;               /* one for each entry of the goals, or NULL */
     void (*prepare)(ts_engine *engine); /* sees the new engine, or is NULL */
+    bool (*is_done)(ts_engine *engine); /* a rule of its own, asked after each look, or NULL */
+    bool without_tours;
 } trial;
 
 typedef struct outcome {
     ts_engine *engine; /* the caller frees it */
     ts_run_figures run;
-    bool ever_missed;   /* at some look, an interval did not hold its truth */
+    bool ever_missed; /* at some look, an interval did not hold its truth */
     bool missed_at_end;
 } outcome;
 
 ts_engine *trial_engine(const ts_config *config);
 outcome trial_run(const trial *plan);
-/* The median of the draws at the stop, over seeds from 1. Fails unless every run meets its goals. */
+/* The median of the draws at the stop, over seeds from 1. Fails unless every run meets its goals.
+ */
 double trial_median_draws(trial plan, size_t seeds);
 bool trial_is_refuted(const ts_run_figures *run, const char *code);
 

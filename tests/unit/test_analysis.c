@@ -61,7 +61,8 @@ static staged *stage(ts_strings options, bool regenerations) {
         run->state[chain] = "running";
         for (size_t i = 0; i < DRAWS; i++) {
             bool redraws = rng_uniform(&random) < 0.3;
-            x = (regenerations ? !redraws : 0.8) * x + (redraws || !regenerations) * rng_normal(&random);
+            x = (regenerations ? !redraws : 0.8) * x +
+                (redraws || !regenerations) * rng_normal(&random);
             run->rows[chain][i][0] = x;
             run->rows[chain][i][1] = regenerations ? (double)redraws : NAN;
         }
@@ -156,7 +157,8 @@ static void the_fastest_chain_reaches_the_limit(void **state) {
     assert_int_equal(take_count(conclude(run, "limit"), "draws"), 10 + 5000 + 300);
 }
 
-/* The two fast chains would meet the goal if the slow one, which our stop ends, had ended itself. */
+/* The two fast chains would meet the goal if the slow one, which our stop ends, had ended itself.
+ */
 static void a_chain_that_we_stopped_has_not_ended(void **state) {
     (void)state;
     for (int halted = 0; halted < 2; halted++) {
@@ -196,7 +198,8 @@ static void a_clients_goals_and_certificate_replace_the_defaults(void **state) {
     ts_settings settings = {0};
     ts_error error;
     assert_int_equal(
-        ts_settings_apply(&settings, STRINGS("--until", "ess>1", "--tail=9,1", "--seed=4"), &error), 0);
+        ts_settings_apply(&settings, STRINGS("--until", "ess>1", "--tail=9,1", "--seed=4"), &error),
+        0);
     assert_int_equal(
         ts_settings_apply(&settings, STRINGS("--until=rhat<2", "--minorization=0.5"), &error), 0);
     assert_int_equal(settings.goals.count, 1);

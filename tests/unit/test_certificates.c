@@ -35,7 +35,8 @@ static void exact_excess(const double *matrix, size_t atom, double excess[HORIZO
         excess[k] = 0;
         for (size_t i = 0; i < STATES; i++) {
             excess[k] += law[i];
-            for (size_t j = 0; j < STATES && law[i] > 1e-200; j++) next[j] += law[i] * matrix[i * STATES + j];
+            for (size_t j = 0; j < STATES && law[i] > 1e-200; j++)
+                next[j] += law[i] * matrix[i * STATES + j];
         }
         next[atom] = 0;
         memcpy(law, next, sizeof law);
@@ -110,6 +111,7 @@ static void an_impossible_certificate_is_named(void **state) {
                                            {"lambda=0.5,K=3", "eps is missing"},
                                            {"lambda=0.5,K=3,eps=0.2,m=1.5", "m is a number"},
                                            {"lambda=0.5,lambda=0.6", "given twice"},
+                                           {"lambda=0.5,M=10", "give K=M"},
                                            {"lamda=0.5", "at 'lamda=0.5'"}};
     ts_certificate certificate = {0};
     ts_error error;
@@ -148,8 +150,8 @@ static void assert_growth_is_understated(const ts_bet *bet, rng *random) {
 /* These are all that Ville's inequality needs of the bets, however they were aimed. */
 static void every_choice_of_bets_is_fair(void **state) {
     (void)state;
-    ts_certificate certificates[] = {certificate_of_drift(PUMP_DRIFT), certificate_of_tail(1e6, 1e-5),
-                                     certificate_of_tail(1e3, 6)};
+    ts_certificate certificates[] = {certificate_of_drift(PUMP_DRIFT),
+                                     certificate_of_tail(1e6, 1e-5), certificate_of_tail(1e3, 6)};
     rng random = rng_seeded(1, 0);
     for (int i = 0; i < 300; i++) {
         const ts_certificate *certificate = &certificates[i % 3];

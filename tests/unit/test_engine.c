@@ -166,7 +166,8 @@ static void a_halted_run_is_never_met(void **state) {
     ts_config config = {.names = STRINGS("x"), .goals = STRINGS("mean(x) +- 0.1")};
     ts_engine *engine = trial_engine(&config);
     ts_engine_halt(engine, TS_STOPPED);
-    while (ts_engine_next(engine).want != TS_WANT_NOTHING) answer(engine, &(script){.length = 3000});
+    while (ts_engine_next(engine).want != TS_WANT_NOTHING)
+        answer(engine, &(script){.length = 3000});
     while (!ts_engine_survey(engine)) continue;
     assert_int_equal(ts_engine_run(engine).status, TS_STOPPED);
     assert_int_equal(ts_engine_run(engine).draws, 3000);

@@ -90,10 +90,10 @@ static void intervals_settle_goals(void **state) {
 static void names_have_one_spelling(void **state) {
     (void)state;
     static const char *const cases[][2] = {
-        {"theta.1.2", "theta[1,2]"},   {"theta[1, 2]", "theta[1,2]"},
-        {"pair:2.1", "pair:2[1]"},     {"nested.1:1.real", "nested[1]:1.real"},
-        {"clock.rate", "clock.rate"},  {"x[0.5]", "x[0.5]"},
-        {"run.01", "run.01"},          {"y[New York]", "y[New York]"}};
+        {"theta.1.2", "theta[1,2]"},  {"theta[1, 2]", "theta[1,2]"},
+        {"pair:2.1", "pair:2[1]"},    {"nested.1:1.real", "nested[1]:1.real"},
+        {"clock.rate", "clock.rate"}, {"x[0.5]", "x[0.5]"},
+        {"run.01", "run.01"},         {"y[New York]", "y[New York]"}};
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         char shown[TS_NAME_MAX];
         ts_name_shown(cases[i][0], shown);
