@@ -1,6 +1,7 @@
 #include <tourstop/certificate.h>
 
 #include <math.h>
+#include <string.h>
 
 #include "core/scan.h"
 
