@@ -47,7 +47,7 @@ void ts_manual_print(const ts_command *command, const ts_option_group *groups, s
         fputs(".SS ", stdout);
         roff(groups[g].title, "\n");
         for (const ts_option *option = groups[g].options; option->name; option++)
-            print_option(option);
+            if (!ts_option_is_repeat(groups, g, option)) print_option(option);
     }
     puts(".SS Examples");
     for (const ts_example *example = command->examples; example->purpose; example++) {

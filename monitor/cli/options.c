@@ -29,8 +29,11 @@ static void build_table(table *all, const ts_option_group *groups, size_t group_
             if (all->count == MOST_OPTIONS) abort();
             size_t i = all->count++;
             int takes = value_is_optional(option) ? optional_argument : option->value != NULL;
-            all->longs[i] = (struct option){option->name, takes, NULL, FIRST_CODE + (int)i};
             all->names[i] = option->name;
+            /* Groups that share an option each get its value. */
+            int first = 0;
+            while (strcmp(all->names[first], option->name) != 0) first++;
+            all->longs[i] = (struct option){option->name, takes, NULL, FIRST_CODE + first};
             all->options[i] = option;
             all->groups[i] = &groups[g];
             if (option->letter) *shorts++ = option->letter;
@@ -75,7 +78,7 @@ static int parse(const table *all, int count, char **words, ts_arguments *argume
         if (code == OPERAND && ts_list_add(&arguments->operands, optarg, error)) return error->code;
         for (size_t i = 0; i < all->count; i++) {
             const ts_option *option = all->options[i];
-            if (code != FIRST_CODE + (int)i && code != option->letter) continue;
+            if (code != all->longs[i].val && code != option->letter) continue;
             const char *text = option->value ? optarg : NULL, *next = words[optind];
             if (!text && value_is_optional(option) && next && *next &&
                 !next[strspn(next, "0123456789")])
@@ -122,10 +125,17 @@ static void print_option(FILE *stream, const ts_option *option) {
     fputc('\n', stream);
 }
 
+bool ts_option_is_repeat(const ts_option_group *groups, size_t group, const ts_option *option) {
+    for (size_t g = 0; g < group; g++)
+        for (const ts_option *earlier = groups[g].options; earlier->name; earlier++)
+            if (!strcmp(earlier->name, option->name)) return true;
+    return false;
+}
+
 void ts_options_print(FILE *stream, const ts_option_group *groups, size_t group_count) {
     for (size_t g = 0; g < group_count; g++) {
         fprintf(stream, "\n%s:\n", groups[g].title);
         for (const ts_option *option = groups[g].options; option->name; option++)
-            print_option(stream, option);
+            if (!ts_option_is_repeat(groups, g, option)) print_option(stream, option);
     }
 }

@@ -35,6 +35,8 @@ typedef struct ts_arguments {
    them unless the group has `spelled`. The caller frees the operands, even after a failure. */
 int ts_options_parse(ts_strings words, const ts_option_group *groups, size_t group_count,
                      ts_arguments *arguments, ts_error *error);
+/* Whether a group before `group` has an option of this name too. */
+bool ts_option_is_repeat(const ts_option_group *groups, size_t group, const ts_option *option);
 void ts_options_print(FILE *stream, const ts_option_group *groups, size_t group_count);
 
 int ts_set_flag(void *field, const char *text, ts_error *error);   /* bool */
