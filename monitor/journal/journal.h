@@ -38,7 +38,7 @@ ts_journal *ts_journal_create(ts_journal_kind kind, const char *folder, const ts
                               ts_error *error);
 /* Makes `folder` and fails as ts_journal_create would: call it before starting any sampler. */
 int ts_journal_prepare(const char *folder, ts_error *error);
-/* Whether `path` is a folder that holds a journal. */
+/* Whether `path` is a folder that holds a journal, or its file, which a replay takes too. */
 bool ts_journal_exists(const char *path);
 /* Opens it to go on writing, after its last whole block. Reads only the blocks' headers. Chains
    that have not ended are missing until they are set present or get draws. */

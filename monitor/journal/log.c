@@ -24,19 +24,34 @@ static int fail_on(const char *action, const char *path, ts_error *error) {
     return ts_fail(error, "cannot %s the journal %s: %s", action, path, strerror(errno));
 }
 
-static bool file_in(const char *folder, char path[PATH_MAX]) {
-    return snprintf(path, PATH_MAX, "%s/" TS_LOG_FILE, folder) < PATH_MAX;
+/* A shell completes a recording's name right down to its file. */
+static bool is_the_file_itself(const char *path) {
+    const char *suffix = strrchr(path, '.');
+    struct stat status;
+    return suffix && !strcmp(suffix, strchr(TS_LOG_FILE, '.')) && !stat(path, &status) &&
+           S_ISREG(status.st_mode);
 }
 
 bool ts_log_exists(const char *folder) {
     char path[PATH_MAX];
-    return file_in(folder, path) && !access(path, F_OK);
+    snprintf(path, sizeof path, "%s/" TS_LOG_FILE, folder);
+    return !access(path, F_OK) || is_the_file_itself(folder);
+}
+
+int ts_make_folders(const char *folder, mode_t mode) {
+    char path[PATH_MAX];
+    errno = ENAMETOOLONG;
+    if (snprintf(path, sizeof path, "%s/", folder) >= PATH_MAX) return -1;
+    for (char *slash = path; (slash = strchr(slash + 1, '/')); *slash = '/') {
+        *slash = '\0';
+        if (mkdir(path, mode) && errno != EEXIST) return -1;
+    }
+    return access(path, W_OK);
 }
 
 int ts_log_prepare(const char *folder, bool is_private, ts_error *error) {
-    char inside[PATH_MAX];
-    snprintf(inside, sizeof inside, "%s/.", folder);
-    if ((mkdir(folder, is_private ? 0700 : 0777) && errno != EEXIST) || access(inside, W_OK))
+    if (!*folder) return ts_fail_usage(error, "a recording's folder needs a name");
+    if (ts_make_folders(folder, is_private ? 0700 : 0777))
         return ts_fail(error, "cannot record in the folder %s: %s", folder, strerror(errno));
     if (ts_log_exists(folder))
         return ts_fail(error, "%s already holds a recording; choose another folder", folder);
@@ -87,6 +102,7 @@ int ts_log_create(ts_log *log, const char *folder, bool is_private, ts_error *er
 
 int ts_log_open(ts_log *log, const char *folder, bool writable, ts_error *error) {
     if (start(log, folder, TS_LOG_FILE, error)) return TS_FAILED;
+    if (!writable && is_the_file_itself(folder)) log->path[strlen(folder)] = '\0';
     log->fd = open(log->path, (writable ? O_RDWR : O_RDONLY) | O_CLOEXEC);
     if (log->fd < 0) return fail_on("open", log->path, error);
     if (writable && lock(log, error)) return TS_FAILED;

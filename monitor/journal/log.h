@@ -2,6 +2,7 @@
 #ifndef TS_MONITOR_JOURNAL_LOG_H
 #define TS_MONITOR_JOURNAL_LOG_H
 
+#include <sys/types.h>
 #include <tourstop/engine.h>
 
 #define TS_LOG_FILE "journal.tsj"
@@ -53,6 +54,8 @@ int ts_log_open(ts_log *log, const char *folder, bool writable, ts_error *error)
 void ts_log_close(ts_log *log);
 int ts_log_prepare(const char *folder, bool is_private, ts_error *error);
 bool ts_log_exists(const char *folder);
+/* As `mkdir -p`, and checks that the folder can be written in. -1 and errno on failure. */
+int ts_make_folders(const char *folder, mode_t mode);
 
 void ts_entry_seal(ts_entry *entry, uint64_t offset, const void *payload, size_t size);
 bool ts_entry_is_sound(const ts_entry *entry, uint64_t offset);

@@ -62,7 +62,7 @@ static size_t through_a_journal(shape load) {
 }
 
 int main(void) {
-    static const shape loads[] = {{4, 10, 800, 1000},  {4, 10, 1, 100000},    {1000, 10, 1, 400},
+    static const shape loads[] = {{4, 10, 800, 1000},  {4, 10, 1, 100000},      {1000, 10, 1, 400},
                                   {1000, 10, 20, 150}, {4, MOST_VALUES, 1, 80}, {1, 1, 8000, 125},
                                   {1, 1, 8000, 12500}};
     puts("chains columns rows/batch      draws   MB/s  time/bare  heap MB");

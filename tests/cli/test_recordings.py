@@ -32,7 +32,9 @@ def test_a_version_1_recording_opens_whole():
     assert (result["confidence"], states(result)) == (0.9, ["ended", "ended"])
     means = {parameter["name"]: parameter["mean"] for parameter in result["parameters"]}
     assert means == pytest.approx({"mu": 14, "theta[1]": 1.5})
-    assert [code for code in warning_codes(result) if code.startswith(("gap", "journal"))] == ["gap"]
+    assert [code for code in warning_codes(result) if code.startswith(("gap", "journal"))] == [
+        "gap"
+    ]
 
 
 @pytest.mark.parametrize("limit", [(), ("--max-draws=150",)])
@@ -49,8 +51,17 @@ def test_a_replay_equals_the_live_run(limit):
 
 
 def test_followed_files_are_recorded_whole(files):
-    live = snapshot("run", "--follow=copy-*.csv", "--chains=2", "--record=fit", *GOAL,
-                    "--", "cp", "{chain}.csv", "copy-{chain}.csv")
+    live = snapshot(
+        "run",
+        "--follow=copy-*.csv",
+        "--chains=2",
+        "--record=fit",
+        *GOAL,
+        "--",
+        "cp",
+        "{chain}.csv",
+        "copy-{chain}.csv",
+    )
     assert figures(snapshot("summary", "fit", *GOAL)) == figures(live)
     assert figures(snapshot("summary", "fit")) == figures(snapshot("summary", *files))
     assert tourstop("report", "-o", "fit.html", "fit").returncode == 0
@@ -64,6 +75,12 @@ def test_a_recording_is_never_overwritten():
     assert (done.returncode, Path("fit/journal.tsj").read_bytes()) == (1, before)
     assert "already holds a recording" in done.stderr
     assert not Path("started").exists()
+
+
+def test_a_recording_makes_its_folders_and_opens_by_its_file():
+    live = snapshot("run", "--record=runs/today/fit", "--chains=1", "--params=beta", *SAMPLER)
+    assert figures(snapshot("summary", "runs/today/fit/journal.tsj")) == figures(live)
+    assert "Not a directory" in tourstop("run", "--record", KEPT / "journal.tsj", "true").stderr
 
 
 def test_a_cut_recording_does_not_end_cleanly():

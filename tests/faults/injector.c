@@ -41,9 +41,7 @@ typedef struct block {
     stack made_at;
 } block;
 
-static struct {
-    uintptr_t base, size;
-} parts[PARTS];
+static struct { uintptr_t base, size; } parts[PARTS];
 static block *blocks[BUCKETS];
 static pthread_mutex_t blocks_lock = PTHREAD_MUTEX_INITIALIZER;
 static __thread __attribute__((tls_model("initial-exec"))) bool busy;
@@ -219,7 +217,7 @@ __attribute__((constructor)) static void start(void) {
     lasts = getenv("FAULT_LASTS");
     report = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0600);
     full_disk = open("/dev/full", O_WRONLY | O_CLOEXEC);
-    unsetenv("LD_PRELOAD"); /* samplers are left alone */
+    unsetenv("LD_PRELOAD");     /* samplers are left alone */
     static char output[BUFSIZ]; /* else libc's own would seem to leak */
     setvbuf(stdout, output, _IOFBF, sizeof output);
     dl_iterate_phdr(note_part, NULL);
@@ -230,6 +228,7 @@ __attribute__((constructor)) static void start(void) {
 __attribute__((destructor)) static void finish(void) {
     started = false;
     for (size_t i = 0; i < BUCKETS; i++)
-        for (const block *entry = blocks[i]; entry; entry = entry->next) say("leak", &entry->made_at);
+        for (const block *entry = blocks[i]; entry; entry = entry->next)
+            say("leak", &entry->made_at);
     dprintf(report, "events %ld\n", (long)events);
 }

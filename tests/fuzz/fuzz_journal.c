@@ -18,7 +18,8 @@ static void mend(char *file, size_t size) {
                                                 : entry.count;
         if (length > size - at - sizeof entry) length = size - at - sizeof entry;
         if (entry.kind == TS_ENTRY_COLUMNS) columns = 0;
-        for (size_t i = 0; entry.kind == TS_ENTRY_COLUMNS && i < length; i++) columns += !payload[i];
+        for (size_t i = 0; entry.kind == TS_ENTRY_COLUMNS && i < length; i++)
+            columns += !payload[i];
         if (entry.chain < TS_JOURNAL_MAX_CHAINS) entry.chain %= MOST_CHAINS;
         if (entry.kind == TS_ENTRY_CHAINS && entry.first <= TS_JOURNAL_MAX_CHAINS)
             entry.first %= MOST_CHAINS;

@@ -55,7 +55,9 @@ def fuzz(folder: Path, target: str, seconds: int) -> bool:
     lines = (home / "log").read_text(errors="replace").splitlines()
     if done.returncode:
         print(*[line[:200] for line in lines if not line.startswith("#")][-60:], sep="\n")
-    print(f"{target}: {used:.0f} s of CPU; {'FAILED' if done.returncode else lines[-1]}", flush=True)
+    print(
+        f"{target}: {used:.0f} s of CPU; {'FAILED' if done.returncode else lines[-1]}", flush=True
+    )
     return not done.returncode
 
 

@@ -64,15 +64,19 @@ def shortened(name: str) -> bytes:
     lines = (DATA / "samples" / name).read_bytes().splitlines(keepends=True)
     rows = [i for i, line in enumerate(lines) if not line.startswith(b"#")]
     kept = lines[max(rows[0] - 50, 0) : rows[4]] + lines[rows[-1] :]
-    return b"".join(line if i > 50 or line[:1] != b"#" else line[:60].rstrip() + b"\n"
-                    for i, line in enumerate(kept))
+    return b"".join(
+        line if i > 50 or line[:1] != b"#" else line[:60].rstrip() + b"\n"
+        for i, line in enumerate(kept)
+    )
 
 
 READERS = {
     "stan": [shortened(f"cmdstan/{name}/output_1.csv") for name in ("divergent", "warmup-thin")],
     "mrbayes": [shortened("mrbayes/sim.nex.run1.p")],
     "beast": [shortened(f"beast{version}/chain1.run.log") for version in (1, 2)],
-    "revbayes": [b"Iteration\tPosterior\tLikelihood\tPrior\tx[1]\n0\t-1\t-2\t1\t3\n5\t2\t3\t4\t5\n"],
+    "revbayes": [
+        b"Iteration\tPosterior\tLikelihood\tPrior\tx[1]\n0\t-1\t-2\t1\t3\n5\t2\t3\t4\t5\n"
+    ],
     "coda": [b"1 0.5\n2 0.7\n3 1\n1 4\n2 5\n3 NA\n\falpha 1 3\nb[1,2] 4 6\n"],
     "cobaya": [
         b"# weight minuslogpost a chi2\n2 1.5 0.3 3\n1 1.6 0.4 3.2\n",
