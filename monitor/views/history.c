@@ -71,9 +71,20 @@ static void drop_most_crowded(ts_history *history) {
     for (size_t i = crowded; i < history->count; i++) history->moments[i] = history->moments[i + 1];
 }
 
+/* Counts move on between surveys of the parameters. Old figures would draw a false plateau. */
+static bool is_stale(const ts_moment *last, const json_t *snapshot) {
+    ptrdiff_t balance = 0;
+    for (size_t i = 0; i < last->counts[PARAMETER]; i++) {
+        double ess = ts_field_number(ts_field_item(snapshot, "parameters", i), "ess_bulk");
+        if (!isnan(ess)) balance += ess == last->rows[PARAMETER][i * KEPT[PARAMETER].width] ? 1 : -1;
+    }
+    return balance > 0 && ts_field_is(snapshot, "status", "running");
+}
+
 void ts_history_add(ts_history *history, const json_t *snapshot) {
     double draws = ts_field_number(snapshot, "draws");
     if (!(draws > 0)) return;
+    if (history->count && is_stale(history->moments[history->count - 1], snapshot)) return;
     draws += ts_field_number(snapshot, "warmup") * ts_field_number(snapshot, "chains");
     while (history->count && history->moments[history->count - 1]->draws >= draws)
         free(history->moments[--history->count]);

@@ -53,7 +53,7 @@ function showGoal(card, goal) {
   const share = goal.count > entries.length ? `; ${count(goal.met)} of ${count(goal.count)} met` : "";
   card.style.setProperty("--plots", entries.length);
   fill(part("entries"), entries, makeEntry, (figure, entry) => {
-    write(figure.firstChild, entry.text + share);
+    write(figure.firstChild, entry.text.replace(/, (?=[^ ]*\])/, ",\u00a0") + share);
     plotEntry(figure.querySelector("canvas"), entry);
   });
 }

@@ -94,7 +94,7 @@ function showParameter(row, plots, run) {
   if (!row) return;
   const [name, mean, error, , , , , bulk, tail, rhat] = plots?.row ?? row;
   const sizes = `bulk ESS ${grouped(bulk)} · tail ESS ${grouped(tail)}`;
-  const figures = `mean ${mean} · MCSE ${error} · ${sizes} · R-hat ${rhat}`;
+  const figures = `mean ${mean} · MCSE ${error} · ${sizes} · R\u2011hat ${rhat}`;
   const absent = "has no plots here: a report holds those of the 250 that mix worst (see --params)";
   const chains = plots?.chains ?? [];
   const legend = chains.map((_, index) => swatch(index, `${index ? "" : "chain "}${index + 1}`));
