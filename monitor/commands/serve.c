@@ -118,11 +118,6 @@ static void give_large_blocks_back(void) {
     mallopt(M_TRIM_THRESHOLD, 4 << 20);
 }
 
-static void on_finish(ts_run *run, void *context) {
-    (void)run;
-    if (!ts_server_unfinished(((serving *)context)->server)) malloc_trim(0);
-}
-
 static int serve_on(uv_loop_t *loop, serving *self, ts_error *error) {
     ts_server_options *options = &self->options;
     options->views = ts_views_open(loop, &self->shown, TS_VIEWS_DAEMON, error);
@@ -133,7 +128,6 @@ static int serve_on(uv_loop_t *loop, serving *self, ts_error *error) {
     options->settings = &self->settings;
     options->on_refusal = on_refusal;
     options->on_idle = leave;
-    options->on_finish = on_finish;
     options->context = self;
     allow_more_descriptors();
     give_large_blocks_back();

@@ -42,7 +42,7 @@ static int read_answer(zmq_msg_t *frame, json_t **result, ts_error *error) {
     if (fault) return ts_fail(error, "the daemon's answer is malformed: %s", fault);
     if (message.type == TS_ERROR)
         return ts_fail(error, "%.*s", (int)fmin((double)message.size, 1000), (char *)message.body);
-    json_t *answer = json_loadb(message.body, message.size, 0, NULL);
+    json_t *answer = ts_json_load(message.body, message.size);
     const char *refusal = json_string_value(json_object_get(answer, "error"));
     *result = json_incref(json_object_get(answer, "result"));
     if (!*result)
@@ -73,7 +73,7 @@ static int exchange(void *socket, const char *address, double timeout, const cha
 }
 
 json_t *ts_control_request(const ts_control *control, json_t *request, ts_error *error) {
-    char *text = json_dumps(request, JSON_COMPACT);
+    char *text = ts_json_dump(request);
     json_decref(request);
     void *context = text ? zmq_ctx_new() : NULL, *socket = NULL;
     ts_reason reason = {"out of memory"};

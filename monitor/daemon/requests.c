@@ -36,7 +36,7 @@ json_t *ts_brief_snapshot(json_t *snapshot) {
 
 static json_t *final_snapshot(const ts_served *job) {
     char *text = ts_state_result(job);
-    json_t *snapshot = text ? json_loads(text, 0, NULL) : NULL;
+    json_t *snapshot = text ? ts_json_load(text, strlen(text)) : NULL;
     free(text);
     return snapshot ? snapshot : json_copy(job->brief);
 }

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "monitor/cli/text.h"
 #include "transport/wire/socket.h"
 
 enum { QUEUED_IN = 32, QUEUED_OUT = 16384 }; /* messages for each connection */
@@ -46,7 +47,7 @@ static int reply_text(peer to, ts_message_type type, int flags, const char *text
 }
 
 static void reply_json(peer to, ts_message_type type, int flags, json_t *value) {
-    char *text = json_dumps(value, JSON_COMPACT);
+    char *text = ts_json_dump(value);
     json_decref(value);
     if (text) reply_text(to, type, flags, text);
     free(text);
@@ -66,6 +67,10 @@ static void send_results(ts_seat *seat) {
     char *result = seat->wanted ? ts_state_result(seat->job) : NULL;
     for (int kind = 0; result && kind < TS_ASK_KINDS; kind++)
         if (seat->wanted >> kind & 1) reply_text(peer_of(seat), TS_SNAPSHOT, kind, result);
+    if (seat->wanted && !result)
+        reply_text(
+            peer_of(seat), TS_ERROR, 0,
+            "the monitor cannot give the result: it is out of memory, or has lost its state");
     seat->wanted = 0;
     free(result);
 }
@@ -212,7 +217,7 @@ static const char *receive_question(ts_seat *seat, ts_ask_kind kind) {
 
 static const char *receive_request(peer from, const ts_message *message) {
     if (message->size > LONGEST_REQUEST) return "a request may have 1 MiB at most";
-    json_t *request = json_loadb(message->body, message->size, 0, NULL);
+    json_t *request = ts_json_load(message->body, message->size);
     reply_json(from, TS_ANSWER, 0, ts_roster_answer(from.router->roster, request));
     json_decref(request);
     return NULL;

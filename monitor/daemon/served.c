@@ -155,6 +155,7 @@ static void on_finish(ts_run *run, void *context) {
     ts_state_archive(job, ts_run_snapshot(run));
     tell_all(job);
     if (roster->observe) roster->observe(job, roster->observer);
+    roster->has_freed = true;
     ts_watch_within(roster, 0);
     if (roster->options.on_finish) roster->options.on_finish(run, roster->options.context);
     ts_run_close(run);
@@ -187,6 +188,7 @@ bool ts_seat_is_held_back(ts_seat *seat) {
 
 int ts_served_start(ts_served *job, double elapsed, ts_error *error) {
     ts_run_options options = {.name = job->name,
+                              .id = job->id,
                               .settings = &job->settings,
                               .source = ts_journal_source(job->journal),
                               .views = job->roster->options.views,

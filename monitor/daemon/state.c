@@ -18,6 +18,7 @@
 
 #include "monitor/cli/text.h"
 #include "monitor/daemon/roster.h"
+#include "monitor/journal/log.h"
 #include "transport/loop/gate.h"
 
 enum { FINISHED_VERSION = 1, LONGEST_FOLDER = PATH_MAX - 256 };
@@ -36,13 +37,9 @@ static path path_of(const ts_roster *roster, const char *part, uint64_t id) {
 static int make_folders(const char *folder, const char *part, mode_t mode, ts_error *error) {
     if (strlen(folder) > LONGEST_FOLDER) return ts_fail(error, "the path %s is too long", folder);
     path full;
-    snprintf(full.text, sizeof full.text, "%s/%s/", folder, part);
-    for (char *slash = full.text; (slash = strchr(slash + 1, '/')); *slash = '/') {
-        *slash = '\0';
-        if (mkdir(full.text, mode) && errno != EEXIST)
-            return ts_fail(error, "cannot make the folder %s: %s", full.text, strerror(errno));
-    }
-    return 0;
+    snprintf(full.text, sizeof full.text, "%s/%s", folder, part);
+    if (!ts_make_folders(full.text, mode)) return 0;
+    return ts_fail(error, "cannot write in the folder %s: %s", full.text, strerror(errno));
 }
 
 /* Replaces a file whole, or not at all. */
@@ -155,20 +152,24 @@ static char *describe_finished(const ts_served *job) {
                              ts_json_text(job->name), "status", ts_status_name(job->status),
                              "verdict", ts_json_text(job->verdict ? job->verdict : ""), "members",
                              members, "brief", job->brief);
-    char *text = json_dumps(head, JSON_COMPACT);
+    char *text = ts_json_dump(head);
     json_decref(head);
     return text;
 }
 
 void ts_state_archive(ts_served *job, const json_t *snapshot) {
-    job->result = json_dumps(snapshot, JSON_COMPACT);
+    job->result = ts_json_dump(snapshot);
     job->result_size = job->result ? strlen(job->result) : 0;
     char *head = job->roster->options.state && job->result ? describe_finished(job) : NULL;
     path file = head ? path_of(job->roster, "finished", job->id) : (path){""};
     bool kept = head && write_lines(file.text, head, job->result);
-    ts_state_drop_journal(job);
-    /* On a full disk, the journal has now made room. */
-    if (kept || (head && write_lines(file.text, head, job->result))) {
+    /* A restart can recover the result from the journal. But a run that failed may have filled the
+       disk, and then must make room. */
+    if (kept || job->status == TS_BROKEN || !job->roster->options.state) ts_state_drop_journal(job);
+    if (!kept && !job->journal) kept = head && write_lines(file.text, head, job->result);
+    ts_journal_close(job->journal);
+    job->journal = NULL;
+    if (kept) {
         free(job->result);
         job->result = NULL;
     }
@@ -217,7 +218,7 @@ static bool restore_members(ts_served *job, const json_t *members) {
 static int load_finished(ts_roster *roster, uint64_t id, ts_error *error) {
     path file = path_of(roster, "finished", id);
     char *line = read_line(file.text, 0);
-    json_t *head = line ? json_loads(line, 0, NULL) : NULL, *members, *brief;
+    json_t *head = line ? ts_json_load(line, strlen(line)) : NULL, *members, *brief;
     free(line);
     const char *name, *status, *verdict;
     struct stat facts;

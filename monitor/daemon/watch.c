@@ -1,5 +1,6 @@
 /* What time alone decides: how many chains a run has, and which are missing, silent or dead. The
    timer runs only while there is something to decide. */
+#include <malloc.h>
 #include <math.h>
 
 #include "monitor/daemon/roster.h"
@@ -134,6 +135,12 @@ static double idle_time_left(ts_roster *roster, double now) {
     return roster->spoken_at + roster->options.idle_seconds - now;
 }
 
+static void tidy(ts_roster *roster) {
+    roster->has_freed = false;
+    ts_state_prune(roster);
+    malloc_trim(0);
+}
+
 static void on_watch(uv_timer_t *timer) {
     ts_roster *roster = timer->data;
     double now = ts_now(), again = INFINITY;
@@ -141,7 +148,7 @@ static void on_watch(uv_timer_t *timer) {
     roster->watch_due = INFINITY;
     for (ts_served *job = roster->newest; job; job = job->older)
         if (ts_served_is_open(job)) again = fmin(again, watch_job(job, now));
-    ts_state_prune(roster);
+    if (roster->has_freed) tidy(roster);
     double idle_left = idle_time_left(roster, now);
     ts_watch_within(roster, idle_left > 0 ? fmin(again, idle_left) : again);
 

@@ -69,8 +69,12 @@ static uint64_t make_room(ts_chain *chain) {
     if (takes_draws(chain)) ts_courier_wake();
     /* A monitor that owed nothing has kept nobody waiting. */
     if (chain->written == chain->acknowledged) chain->acknowledged_at = ts_now();
-    while (takes_draws(chain) && is_full(chain))
-        if (!ts_chain_await(chain, chain->acknowledged_at + chain->patience)) break;
+    while (takes_draws(chain) && is_full(chain) &&
+           ts_chain_await(chain, chain->acknowledged_at + chain->patience)) {
+        if (!chain->warning_count) continue;
+        ts_chain_unlock(chain); /* a warning may say why it waits */
+        pthread_mutex_lock(&ts_client_lock);
+    }
     uint64_t room = 0;
     if (takes_draws(chain) && !is_full(chain)) {
         room = open_ring(chain);

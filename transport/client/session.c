@@ -94,10 +94,11 @@ static void receive_ack(ts_chain *chain, const ts_message *ack, double now) {
 }
 
 static void refuse(ts_chain *chain, const ts_message *error) {
-    if (chain->refused || chain->stopped) return;
-    chain->refused = true;
+    bool had_result = chain->has_result, over = chain->refused || chain->stopped;
     chain->has_result = error->flags & TS_ERROR_HAS_RESULT;
-    add_warning(chain, text_of("", error, "; sampling goes on unwatched"));
+    if (over && had_result <= chain->has_result) return;
+    chain->refused = !chain->stopped;
+    add_warning(chain, text_of("", error, over ? "" : "; sampling goes on unwatched"));
     ts_chain_ring_bell(chain);
 }
 

@@ -11,12 +11,13 @@ struct ts_pump {
     void *socket; /* NULL once closed */
     uv_poll_t poll;
     uv_idle_t again;
-    uint64_t interrupted_at; /* when the last turn ended with messages left, or 0 */
+    uint64_t rested_at; /* when the last turn ended */
+    bool behind;        /* and messages were left */
     int open_handles;
 };
 
 static uint64_t turn_deadline(const ts_pump *pump) {
-    uint64_t now = uv_hrtime(), away = pump->interrupted_at ? now - pump->interrupted_at : 0;
+    uint64_t now = uv_hrtime(), away = pump->behind ? now - pump->rested_at : 0;
     if (away > LONGEST_TURN_NS) away = LONGEST_TURN_NS;
     return now + (away > SHORTEST_TURN_NS ? away : SHORTEST_TURN_NS);
 }
@@ -36,9 +37,9 @@ static void take_turn(ts_pump *pump) {
         pump->options.after_reads(pump->options.context);
     if (!pump->socket) return;
     /* ZMQ_FD gives a new edge only after ZMQ_EVENTS has said that nothing waits. */
-    bool more = may_be_readable(pump->socket);
-    pump->interrupted_at = more ? uv_hrtime() : 0;
-    if (more)
+    pump->behind = may_be_readable(pump->socket);
+    pump->rested_at = uv_hrtime();
+    if (pump->behind)
         ts_pump_poke(pump);
     else
         uv_idle_stop(&pump->again);
@@ -51,7 +52,11 @@ static void on_idle(uv_idle_t *again) {
 static void on_edge(uv_poll_t *poll, int status, int events) {
     (void)status, (void)events;
     ts_pump *pump = poll->data;
-    if (!pump->interrupted_at) take_turn(pump);
+    if (!pump->behind) take_turn(pump);
+}
+
+void ts_pump_serve(ts_pump *pump) {
+    if (pump && uv_hrtime() - pump->rested_at > SHORTEST_TURN_NS) take_turn(pump);
 }
 
 void ts_pump_poke(ts_pump *pump) {

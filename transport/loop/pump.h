@@ -18,6 +18,9 @@ typedef struct ts_pump_options {
 ts_pump *ts_pump_start(uv_loop_t *loop, void *socket, ts_pump_options options);
 /* Call it after every send: a send can swallow the edge that would have told of a message. */
 void ts_pump_poke(ts_pump *pump);
+/* Takes a turn out of order, unless it has just had one: for a loop whose own turns are long. Not
+   from within the callbacks. NULL is harmless. */
+void ts_pump_serve(ts_pump *pump);
 /* Closes the socket and ends the callbacks at once, even from within one. NULL is harmless. The
    loop frees the memory on its next turn. */
 void ts_pump_close(ts_pump *pump);
