@@ -43,6 +43,9 @@ typedef struct ts_regenerator {
     int (*chances)(void *state, const double *previous, const ts_block *block, double *chances,
                    ts_error *error);
     void (*close)(void *state);
+    /* May be NULL. Sees each block of counted draws. True, with the reason, if they or the early
+       draws contradict the verdict's certificate, which is then withdrawn. */
+    bool (*refutes)(void *state, const ts_block *block, ts_error *why);
 } ts_regenerator;
 
 #ifdef __cplusplus
