@@ -17,6 +17,7 @@ typedef struct ts_diagnostics_shape {
     size_t parameters, brief_parameters; /* how many are tracked, and how many of those briefly */
     size_t quantities;                   /* how many probabilities and quantiles goals ask for */
     ts_threads threads;                  /* workers is at least 1; run may be NULL */
+    bool ensemble;                       /* the chains interact */
 } ts_diagnostics_shape;
 
 /* NULL while the arena measures. Then declare each parameter and quantity, in order, once. */

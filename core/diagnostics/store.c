@@ -48,6 +48,8 @@ static void lay_out_scratch(ts_arena *arena, const ts_diagnostics *diagnostics, 
     scratch->sorter = ts_sorter_layout(arena, room);
     scratch->ranker = ts_ranker_layout(arena, room);
     scratch->lags = ts_autocovariance_layout(arena, 2 * chains, diagnostics->exact_draws / 2);
+    if (diagnostics->shape.ensemble)
+        scratch->ensemble = ts_ensemble_layout(arena, diagnostics->exact_draws / 2);
 }
 
 static void lay_out_columns(ts_arena *arena, ts_diagnostics *diagnostics) {

@@ -9,6 +9,7 @@
 #include "core/diagnostics/autocovariance.h"
 #include "core/diagnostics/batches.h"
 #include "core/diagnostics/diagnostics.h"
+#include "core/diagnostics/ensemble.h"
 #include "core/diagnostics/function.h"
 #include "core/diagnostics/ranks.h"
 #include "core/diagnostics/sketch.h"
@@ -87,6 +88,7 @@ typedef struct ts_scratch {
     ts_sorter sorter;
     ts_ranker ranker;
     ts_autocovariance lags;
+    ts_ensemble ensemble;
     ts_sketch sketch;
     ts_cell_counts *counts;
     ts_sketch_update update;

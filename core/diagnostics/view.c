@@ -202,8 +202,15 @@ static ts_effective effective(ts_view *view, const ts_spread *draws, const ts_sp
     return (ts_effective){size > ceiling ? ceiling : size, correlation.degrees};
 }
 
+/* An ensemble's one series gives a noisy figure, so it may lower the size and never raise it. */
 ts_effective ts_view_effective(ts_view *view) {
-    return effective(view, &view->spread, &view->batch_spread);
+    ts_effective apart = effective(view, &view->spread, &view->batch_spread);
+    if (!view->diagnostics->shape.ensemble || isnan(apart.size)) return apart;
+    ts_scratch *scratch = view->scratch;
+    ts_mean_error joint = ts_ensemble_error(&scratch->ensemble, scratch->values,
+                                            scratch->lags.segments, scratch->lags.count);
+    return (ts_effective){fmin(apart.size, view->spread.total / joint.variance),
+                          fmin(apart.degrees, joint.degrees)};
 }
 
 ts_effective ts_view_effective_within(ts_view *view) {
