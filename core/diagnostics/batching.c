@@ -5,6 +5,8 @@
 
 #include "core/diagnostics/copies.h"
 
+enum { SLICE_VALUES = 1 << 21, FEWEST_IN_SLICE = 8 };
+
 ts_intake ts_intake_start(ts_scratch *scratch, size_t chains, size_t count,
                           const ts_moments *before) {
     ts_intake intake = {scratch, chains, count, *before, *before, NULL};
@@ -148,14 +150,15 @@ static void start_digest(const ts_diagnostics *diagnostics, size_t index) {
         start_slot(diagnostics, slot);
 }
 
-static void batch_column(void *argument, size_t index, size_t worker) {
+static void batch_column(void *argument, size_t in_slice, size_t worker) {
     const ts_diagnostics *diagnostics = argument;
+    size_t index = diagnostics->waiting + in_slice;
     ts_scratch *scratch = &diagnostics->scratch[worker];
     size_t chains = diagnostics->shape.chains;
     for (size_t chain = 0; chain < chains; chain++)
         scratch->lengths[chain] = diagnostics->chains[chain].leaving;
     size_t count = ts_store_gather(diagnostics, index, scratch);
-    if (!diagnostics->batching) start_digest(diagnostics, index);
+    if (!diagnostics->was_batching) start_digest(diagnostics, index);
 
     ts_digest *digest = &diagnostics->digests[index];
     ts_intake intake = ts_intake_start(scratch, chains, count, &digest->moments);
@@ -171,17 +174,51 @@ static void batch_column(void *argument, size_t index, size_t worker) {
         ts_intake_feed(&intake, &slot->track);
 }
 
-void ts_batch_full_slabs(ts_diagnostics *diagnostics) {
-    size_t chains = diagnostics->shape.chains, leaving = 0;
-    for (size_t chain = 0; chain < chains; chain++) {
-        size_t slabs = ts_unbatched(diagnostics, chain) / TS_SLAB_DRAWS;
-        leaving += diagnostics->chains[chain].leaving = slabs * TS_SLAB_DRAWS;
-    }
-    if (leaving == 0) return;
+static bool is_full(const ts_diagnostics *diagnostics, size_t chain) {
+    size_t capacity = diagnostics->batching ? TS_SLAB_DRAWS : diagnostics->exact_draws;
+    return ts_unbatched(diagnostics, chain) == capacity;
+}
+
+/* Every full slab is to be batched, which leaves the rest of each chain in its first. */
+static void release_full_slabs(ts_diagnostics *diagnostics) {
     ts_copies_remember(diagnostics);
-    size_t columns = diagnostics->full_count;
-    ts_store_spread(diagnostics, columns, columns * leaving, batch_column, diagnostics);
-    for (size_t chain = 0; chain < chains; chain++)
-        diagnostics->chains[chain].batched += diagnostics->chains[chain].leaving;
+    for (size_t chain = 0; chain < diagnostics->shape.chains; chain++) {
+        ts_chain_store *store = &diagnostics->chains[chain];
+        store->leaving = ts_unbatched(diagnostics, chain) / TS_SLAB_DRAWS * TS_SLAB_DRAWS;
+        store->batched += store->leaving;
+    }
+    diagnostics->was_batching = diagnostics->batching;
     diagnostics->batching = true;
+    diagnostics->waiting = diagnostics->full_count;
+}
+
+bool ts_diagnostics_work(ts_diagnostics *diagnostics) {
+    if (diagnostics->waiting == 0) return false;
+    size_t leaving = 0;
+    for (size_t chain = 0; chain < diagnostics->shape.chains; chain++)
+        leaving += diagnostics->chains[chain].leaving;
+    size_t columns = FEWEST_IN_SLICE + SLICE_VALUES / (leaving + 1);
+    if (columns > diagnostics->waiting) columns = diagnostics->waiting;
+    diagnostics->waiting -= columns;
+    ts_store_spread(diagnostics, columns, columns * leaving, batch_column, diagnostics);
+    return diagnostics->waiting > 0;
+}
+
+static void finish_work(ts_diagnostics *diagnostics) {
+    while (ts_diagnostics_work(diagnostics)) continue;
+}
+
+bool ts_diagnostics_sync(ts_diagnostics *diagnostics) {
+    finish_work(diagnostics);
+    for (size_t chain = 0; chain < diagnostics->shape.chains; chain++) {
+        if (!is_full(diagnostics, chain)) continue;
+        release_full_slabs(diagnostics);
+        break;
+    }
+    return ts_diagnostics_work(diagnostics);
+}
+
+void ts_batching_make_room(ts_diagnostics *diagnostics, size_t chain) {
+    if (is_full(diagnostics, chain)) ts_diagnostics_sync(diagnostics);
+    finish_work(diagnostics);
 }

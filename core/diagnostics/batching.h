@@ -25,7 +25,7 @@ void ts_intake_rank(ts_intake *intake, ts_sketch *sketch, bool rescore);
 /* A ranked function needs ts_intake_rank first. */
 void ts_intake_feed(const ts_intake *intake, ts_track *track);
 
-/* Batches every full slab, and leaves the rest of each chain in its first. */
-void ts_batch_full_slabs(ts_diagnostics *diagnostics);
+/* Leaves room for at least one more draw of the chain. */
+void ts_batching_make_room(ts_diagnostics *diagnostics, size_t chain);
 
 #endif

@@ -28,7 +28,9 @@ size_t ts_diagnostics_copy_of(const ts_diagnostics *diagnostics, size_t chain) {
     if (diagnostics->batching) {
         size_t original = chains[chain].copy_of;
         uint64_t moves = MOVES_NEEDED;
-        if (original == chain || chains[original].batched != chains[chain].batched) return original;
+        if (original == chain || diagnostics->waiting > 0 ||
+            chains[original].batched != chains[chain].batched)
+            return original;
         return agree(diagnostics, original, chain, &moves) ? original : chain;
     }
     for (size_t earlier = 0; earlier < chain; earlier++) {

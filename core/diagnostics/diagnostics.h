@@ -30,7 +30,10 @@ void ts_diagnostics_reset(ts_diagnostics *diagnostics);
 /* Figures depend neither on how draws are cut into blocks nor, between two syncs, on the order of
    the chains. A chain may run ahead of a sync or fall short of it, by any number of draws. */
 void ts_diagnostics_add(ts_diagnostics *diagnostics, size_t chain, const ts_block *block);
-void ts_diagnostics_sync(ts_diagnostics *diagnostics);
+/* Returns true if it has left work, which a wide run does in slices: call ts_diagnostics_work until
+   that returns false. Meanwhile figures may be shown, but not decided on. */
+bool ts_diagnostics_sync(ts_diagnostics *diagnostics);
+bool ts_diagnostics_work(ts_diagnostics *diagnostics);
 
 /* The queries change nothing but the worker's scratch space, so workers may run them at once. */
 

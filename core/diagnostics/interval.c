@@ -7,6 +7,9 @@
 /* A stop on the width favours looks at which the variance is underestimated. Student's quantile
    makes up for that when it is given this share of the estimate's degrees of freedom. */
 static const double DEGREES_SHARE = 0.25;
+/* A width is also as uncertain as the effective draws that it rests on are few: the rarer outcomes
+   of an event, or the draws between a quantile's ends. Each adds this many degrees. */
+static const double EVENT_DEGREES = 2, SPACING_DEGREES = 1.5;
 
 static const char TOO_FEW[] = "too few draws";
 static const char RARE_EVENT[] = "fewer than 10 effective draws with the event, or without it";
@@ -33,6 +36,10 @@ static ts_interval share_interval(double share, confidence wanted, ts_effective 
                          fmin((middle + reach) / (1 + pull), 1)};
 }
 
+static ts_effective limited_by(ts_effective effective, double degrees) {
+    return (ts_effective){effective.size, 1 / (1 / effective.degrees + 1 / degrees)};
+}
+
 /* One long visit to an event is one piece of evidence, however many draws it lasts. */
 static bool is_rare(double draws, double count, ts_effective effective) {
     return !(draws * fmin(effective.size / count, 1) >= TS_EVENTS_NEEDED);
@@ -54,8 +61,10 @@ static ts_interval probability_interval(ts_view *view, size_t slot, confidence w
     double events = ts_view_events(view), count = view->moments.count;
     ts_effective effective = ts_view_effective(view);
     if (isnan(effective.size)) return (ts_interval){events / count, 0, 1, RARE_EVENT};
-    ts_interval interval = share_interval(events / count, wanted, effective);
-    if (is_rare(fmin(events, count - events), count, effective)) interval.obstacle = RARE_EVENT;
+    double rarer = fmin(events, count - events),
+           degrees = EVENT_DEGREES * effective.size * rarer / count;
+    ts_interval interval = share_interval(events / count, wanted, limited_by(effective, degrees));
+    if (is_rare(rarer, count, effective)) interval.obstacle = RARE_EVENT;
     return interval;
 }
 
@@ -67,6 +76,8 @@ static ts_interval quantile_interval(ts_view *view, size_t slot, double level, c
     ts_effective effective = ts_view_effective(view);
     if (isnan(effective.size)) return (ts_interval){quantile, NAN, NAN, RARE_SIDE};
     ts_interval shares = share_interval(level, wanted, effective);
+    double between = fmin(effective.size, count) * (shares.upper - shares.lower);
+    shares = share_interval(level, wanted, limited_by(effective, SPACING_DEGREES * between));
     ts_standing standing = ts_view_standing(view, quantile);
     bool rare = is_rare(fmin(standing.up_to, count - standing.below), count, effective);
     return (ts_interval){quantile, ts_view_value(view, floor(count * shares.lower)),

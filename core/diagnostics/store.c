@@ -113,6 +113,7 @@ void ts_diagnostics_watch(ts_diagnostics *diagnostics, size_t slot, const ts_qua
 void ts_diagnostics_reset(ts_diagnostics *diagnostics) {
     memset(diagnostics->chains, 0, diagnostics->shape.chains * sizeof *diagnostics->chains);
     diagnostics->batching = false;
+    diagnostics->waiting = 0;
 }
 
 void ts_store_spread(const ts_diagnostics *diagnostics, size_t count, size_t values, ts_task task,
@@ -171,8 +172,7 @@ void ts_diagnostics_add(ts_diagnostics *diagnostics, size_t chain, const ts_bloc
     if (diagnostics->brief_count > 0) add_briefly(diagnostics, chain, block);
     size_t columns = diagnostics->full_count, tiles = (columns + TILE_COLUMNS - 1) / TILE_COLUMNS;
     for (size_t done = 0; done < block->rows;) {
-        size_t capacity = diagnostics->batching ? TS_SLAB_DRAWS : diagnostics->exact_draws;
-        if (ts_unbatched(diagnostics, chain) == capacity) ts_batch_full_slabs(diagnostics);
+        ts_batching_make_room(diagnostics, chain);
         size_t first = ts_unbatched(diagnostics, chain);
         size_t count = TS_SLAB_DRAWS - first % TS_SLAB_DRAWS;
         if (count > block->rows - done) count = block->rows - done;
@@ -185,10 +185,6 @@ void ts_diagnostics_add(ts_diagnostics *diagnostics, size_t chain, const ts_bloc
         diagnostics->chains[chain].draws += count;
         done += count;
     }
-}
-
-void ts_diagnostics_sync(ts_diagnostics *diagnostics) {
-    if (diagnostics->batching) ts_batch_full_slabs(diagnostics);
 }
 
 size_t ts_store_gather(const ts_diagnostics *diagnostics, size_t index, ts_scratch *scratch) {
@@ -207,6 +203,8 @@ size_t ts_store_gather(const ts_diagnostics *diagnostics, size_t index, ts_scrat
 
 size_t ts_store_gather_all(const ts_diagnostics *diagnostics, size_t index, ts_scratch *scratch) {
     for (size_t chain = 0; chain < diagnostics->shape.chains; chain++)
-        scratch->lengths[chain] = ts_unbatched(diagnostics, chain);
+        scratch->lengths[chain] =
+            ts_unbatched(diagnostics, chain) +
+            (index < diagnostics->waiting ? diagnostics->chains[chain].leaving : 0);
     return ts_store_gather(diagnostics, index, scratch);
 }

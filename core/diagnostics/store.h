@@ -72,7 +72,7 @@ typedef struct ts_place {
 typedef struct ts_chain_store {
     uint64_t draws;
     uint64_t batched; /* how many of them have left the slabs */
-    uint64_t leaving; /* how many are about to */
+    uint64_t leaving; /* how many of those left last */
     size_t copy_of;   /* as far as the batched draws go */
 } ts_chain_store;
 
@@ -97,9 +97,10 @@ typedef struct ts_scratch {
 
 struct ts_diagnostics {
     ts_diagnostics_shape shape;
-    size_t exact_draws; /* in a chain, before batching starts */
-    size_t batches;     /* in a series that has a slab, at most */
-    bool batching;
+    size_t exact_draws;          /* in a chain, before batching starts */
+    size_t batches;              /* in a series that has a slab, at most */
+    bool batching, was_batching; /* now, and before the latest draws left */
+    size_t waiting; /* how many of the first full columns still hold the chains' `leaving` draws */
 
     ts_place *places;
     ts_full_column *full;
@@ -126,8 +127,13 @@ static inline double *ts_slab(const ts_diagnostics *diagnostics, size_t slab, si
     return diagnostics->slabs + ((slab * columns + index) * shape->chains + chain) * TS_SLAB_STRIDE;
 }
 
+/* For any column but those that are waiting. */
 static inline size_t ts_unbatched(const ts_diagnostics *diagnostics, size_t chain) {
     return diagnostics->chains[chain].draws - diagnostics->chains[chain].batched;
+}
+
+static inline bool ts_has_digest(const ts_diagnostics *diagnostics, size_t index) {
+    return index < diagnostics->waiting ? diagnostics->was_batching : diagnostics->batching;
 }
 
 /* The function of a track, before it has seen any draw. */

@@ -21,8 +21,8 @@ static void follow_movement(const ts_view *view) {
     size_t chains = view->intake.chains;
     for (size_t chain = 0, start = 0; chain < chains; start += scratch->lengths[chain++]) {
         ts_movement *movement = &scratch->movement[chain];
-        *movement = diagnostics->batching ? diagnostics->movement[view->index * chains + chain]
-                                          : (ts_movement){0};
+        *movement =
+            view->batched ? diagnostics->movement[view->index * chains + chain] : (ts_movement){0};
         ts_movement_add(movement, scratch->draws + start, scratch->lengths[chain]);
     }
 }

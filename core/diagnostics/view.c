@@ -10,17 +10,18 @@
 static const double ROUNDING = 1e-11;
 
 ts_view ts_view_open(const ts_diagnostics *diagnostics, size_t index, size_t worker) {
-    ts_view view = {diagnostics, index, &diagnostics->scratch[worker]};
+    ts_view view = {diagnostics, index, &diagnostics->scratch[worker],
+                    ts_has_digest(diagnostics, index)};
     size_t count = ts_store_gather_all(diagnostics, index, view.scratch);
     ts_moments batched = {0};
-    if (diagnostics->batching) batched = diagnostics->digests[index].moments;
+    if (view.batched) batched = diagnostics->digests[index].moments;
     view.intake = ts_intake_start(view.scratch, diagnostics->shape.chains, count, &batched);
     view.moments = view.intake.after;
     return view;
 }
 
 bool ts_view_has_order(const ts_view *view) {
-    if (view->diagnostics->batching) return ts_moments_finite(&view->moments);
+    if (view->batched) return ts_moments_finite(&view->moments);
     return view->moments.count > 0 && !view->moments.has_nan;
 }
 
@@ -44,7 +45,7 @@ static const ts_sketch *current_sketch(ts_view *view) {
 double ts_view_value(ts_view *view, double rank) {
     if (rank <= 1) return view->moments.least;
     if (rank >= view->moments.count) return view->moments.most;
-    if (view->diagnostics->batching)
+    if (view->batched)
         return ts_sketch_value(current_sketch(view), &view->scratch->update.totals, rank);
     return sorted_draws(view)->values[(size_t)rank - 1];
 }
@@ -56,7 +57,7 @@ double ts_view_quantile(ts_view *view, double level) {
 }
 
 ts_standing ts_view_standing(ts_view *view, double x) {
-    if (view->diagnostics->batching)
+    if (view->batched)
         return ts_sketch_standing(current_sketch(view), &view->scratch->update.totals, x);
     size_t below = 0, up_to = 0;
     for (size_t i = 0; i < view->intake.count; i++) {
@@ -168,7 +169,7 @@ static void load_batches(ts_view *view, const ts_track *stored) {
 }
 
 void ts_view_load(ts_view *view, ts_track_name name) {
-    if (view->diagnostics->batching)
+    if (view->batched)
         load_batches(view, &view->diagnostics->digests[view->index].tracks[name]);
     else
         load_draws(view, ts_track_function(name));
@@ -176,15 +177,14 @@ void ts_view_load(ts_view *view, ts_track_name name) {
 
 void ts_view_load_slot(ts_view *view, size_t slot) {
     const ts_track *track = &view->diagnostics->slots[slot].track;
-    if (view->diagnostics->batching)
+    if (view->batched)
         load_batches(view, track);
     else
         load_draws(view, track->function);
 }
 
 double ts_view_events(const ts_view *view) {
-    if (!view->diagnostics->batching)
-        return ts_sum_from(view->scratch->values, view->intake.count, 0);
+    if (!view->batched) return ts_sum_from(view->scratch->values, view->intake.count, 0);
     double events = 0;
     for (size_t chain = 0; chain < view->intake.chains; chain++)
         events += view->scratch->series[chain].sum;

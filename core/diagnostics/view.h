@@ -10,6 +10,7 @@ typedef struct ts_view {
     const ts_diagnostics *diagnostics;
     size_t index; /* among the full columns */
     ts_scratch *scratch;
+    bool batched;
     ts_intake intake; /* of the unbatched draws */
     ts_moments moments;
     const ts_ordered *sorted, *split;

@@ -41,7 +41,7 @@ typedef struct trace {
 /* Leaves in scratch->draws the values, and in scratch->lengths their counts. Returns how many
    draws one stands for. */
 static uint64_t gather(const ts_diagnostics *diagnostics, size_t index, ts_scratch *scratch) {
-    if (!diagnostics->batching) {
+    if (!ts_has_digest(diagnostics, index)) {
         ts_store_gather_all(diagnostics, index, scratch);
         return 1;
     }
@@ -197,7 +197,9 @@ static void examine_column(void *argument, size_t index, size_t worker) {
     const search *job = argument;
     const ts_diagnostics *diagnostics = job->diagnostics;
     ts_scratch *scratch = &diagnostics->scratch[worker];
-    if (diagnostics->batching && !ts_moments_finite(&diagnostics->digests[index].moments)) return;
+    if (ts_has_digest(diagnostics, index) &&
+        !ts_moments_finite(&diagnostics->digests[index].moments))
+        return;
     trace column = open_trace(job, index, scratch);
     ts_moments moments = {0};
     ts_moments_add(&moments, scratch->draws, column.total);

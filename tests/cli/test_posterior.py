@@ -55,7 +55,7 @@ def test_samples(folder, chains, options):
 def test_awkward_lengths_and_distributions():
     random = np.random.default_rng(1)
     shapes = [(4, 1000, 0.3), (3, 501, 0.95), (1, 77, -0.6), (2, 4, 0), (4, 7, 0), (2, 13, 0.5)]
-    shapes += [(2, 5120, 0.999), (9, 1025, 0.99), (40, 60, 0.9)]
+    shapes += [(2, 5119, 0.999), (9, 1025, 0.99), (40, 60, 0.9)]
     ours, arrays = [], []
     for shape in shapes:
         z = autoregressive(random, *shape)

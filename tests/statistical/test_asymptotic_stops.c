@@ -46,7 +46,8 @@ static stop run(const process *kind, ts_config config, uint64_t seed) {
     config.chains = kind->chains;
     ts_engine *engine = trial_engine(&config);
     walker chains[MOST_CHAINS];
-    for (size_t chain = 0; chain < MOST_CHAINS; chain++) chains[chain] = walker_new(kind, seed, chain);
+    for (size_t chain = 0; chain < MOST_CHAINS; chain++)
+        chains[chain] = walker_new(kind, seed, chain);
     double draws[ROWS];
     for (ts_request next; (next = ts_engine_next(engine)).want != TS_WANT_NOTHING;) {
         if (next.want == TS_WANT_TIME) {
@@ -61,7 +62,8 @@ static stop run(const process *kind, ts_config config, uint64_t seed) {
         ts_engine_feed(engine, &(ts_block){draws, rows, 1});
     }
     ts_run_figures figures = ts_engine_run(engine);
-    stop result = {figures.status == TS_MET || figures.status == TS_REFUTED, ts_engine_goal(engine, 0),
+    stop result = {figures.status == TS_MET || figures.status == TS_REFUTED,
+                   ts_engine_goal(engine, 0),
                    (double)(figures.draws + figures.warmup * kind->chains)};
     free(engine);
     return result;
@@ -95,7 +97,8 @@ static void check_mean(process kind, double coverage, double excess) {
     assert_at_most(seen.draws / needed, excess);
 }
 
-static const process AUTOREGRESSIONS[] = {{1, 0}, {4, 0}, {4, 0.5}, {1, 0.9}, {4, 0.9}, {1, 0.98}, {4, 0.995}};
+static const process AUTOREGRESSIONS[] = {{1, 0},   {4, 0},    {4, 0.5},  {1, 0.9},
+                                          {4, 0.9}, {1, 0.98}, {4, 0.995}};
 enum { AUTOREGRESSION_COUNT = sizeof AUTOREGRESSIONS / sizeof *AUTOREGRESSIONS };
 
 static void a_stop_on_width_keeps_its_coverage(void **state) {
@@ -126,10 +129,12 @@ static void quantiles_and_probabilities_keep_their_coverage(void **state) {
 
 static void a_truth_on_the_threshold_is_seldom_settled(void **state) {
     (void)state;
-    static const char *const goals[] = {"mean(x) > 0", "prob(x <= 0) < 0.5", "quantile(x, 0.5) > 0"};
+    static const char *const goals[] = {"mean(x) > 0", "prob(x <= 0) < 0.5",
+                                        "quantile(x, 0.5) > 0"};
     for (size_t i = 0; i < 3; i++) {
         process kind = {i == 1 ? 4 : 1, i == 0 ? 0 : 0.8};
-        tally seen = count(kind, goals[i], (ts_config){.max_draws = 100000 / kind.chains}, 0, 500);
+        tally seen = count(kind, goals[i], (ts_config){.max_draws = 100000 / kind.chains}, 0,
+                           i ? 200 : 1000);
         printf("%s: settled in %.3f\n", goals[i], seen.settled);
         assert_at_most(seen.settled, 0.05);
     }

@@ -16,7 +16,8 @@ double *draws_at(const draws *all, size_t chain, size_t draw, size_t column) {
     return all->values + (chain * all->length + draw) * all->columns + column;
 }
 
-draws draws_autoregressive(size_t chains, size_t length, size_t columns, double rho, uint64_t seed) {
+draws draws_autoregressive(size_t chains, size_t length, size_t columns, double rho,
+                           uint64_t seed) {
     draws all = draws_new(chains, length, columns);
     rng random = rng_seeded(seed, 0);
     double step = sqrt(1 - rho * rho);
@@ -35,7 +36,8 @@ diagnosed diagnosed_new(ts_diagnostics_shape shape, const ts_quantity *quantitie
     arena = (ts_arena){zeroed(arena.used, 1), 0};
     diagnosed tier = {arena.base, ts_diagnostics_create(&arena, &shape)};
     for (size_t j = 0; j < shape.parameters; j++)
-        ts_diagnostics_track(tier.diagnostics, j, j, j + shape.brief_parameters >= shape.parameters);
+        ts_diagnostics_track(tier.diagnostics, j, j,
+                             j + shape.brief_parameters >= shape.parameters);
     for (size_t slot = 0; slot < shape.quantities; slot++)
         ts_diagnostics_watch(tier.diagnostics, slot, &quantities[slot]);
     return tier;
@@ -54,7 +56,8 @@ void diagnosed_feed(diagnosed *tier, const draws *all, const size_t *lengths, si
                 ts_diagnostics_add(tier->diagnostics, chain, &rows);
             }
         }
-        if (first + TS_SYNC_DRAWS <= all->length) ts_diagnostics_sync(tier->diagnostics);
+        bool left = first + TS_SYNC_DRAWS <= all->length && ts_diagnostics_sync(tier->diagnostics);
+        while (left) left = ts_diagnostics_work(tier->diagnostics);
     }
 }
 

@@ -27,14 +27,22 @@ static ts_scratch *scratch_of(void **state) {
 static double awkward(int shape, rng *random) {
     double z = rng_normal(random);
     switch (shape) {
-    case 0: return z;
-    case 1: return z / rng_normal(random);
-    case 2: return round(z);
-    case 3: return copysign(exp(200 * rng_normal(random)), z);
-    case 4: return 1e9 + 1e-6 * z;
-    case 5: return z > 2 ? INFINITY : z < -2 ? -1.7e308 : z;
-    case 6: return z * 1e-320;
-    default: return z > 3 ? 1e300 : 1 + z * 1e-14;
+    case 0:
+        return z;
+    case 1:
+        return z / rng_normal(random);
+    case 2:
+        return round(z);
+    case 3:
+        return copysign(exp(200 * rng_normal(random)), z);
+    case 4:
+        return 1e9 + 1e-6 * z;
+    case 5:
+        return z > 2 ? INFINITY : z < -2 ? -1.7e308 : z;
+    case 6:
+        return z * 1e-320;
+    default:
+        return z > 3 ? 1e300 : 1 + z * 1e-14;
     }
 }
 
@@ -81,13 +89,15 @@ static void scores_are_normal_quantiles_of_mean_ranks(void **state) {
                 double rank = 0.5, x = scratch->draws[i];
                 for (size_t j = 0; j < count; j++)
                     rank += 0.5 * ((scratch->draws[j] < x) + (scratch->draws[j] <= x));
-                assert_near(scratch->values[i], ts_normal_quantile(ts_rank_share(rank, (double)count)), 1e-10);
+                assert_near(scratch->values[i],
+                            ts_normal_quantile(ts_rank_share(rank, (double)count)), 1e-10);
             }
         }
     }
 }
 
-static double plain_products(const double *x, const ts_segment *segments, size_t count, size_t lag) {
+static double plain_products(const double *x, const ts_segment *segments, size_t count,
+                             size_t lag) {
     double sum = 0;
     for (const ts_segment *s = segments; s < segments + count; s++)
         for (size_t i = s->start; i + lag < s->start + s->length; i++)
@@ -103,11 +113,13 @@ static void lagged_products_are_the_same_by_either_method(void **state) {
         draws all = draws_autoregressive(count, longest, 1, 0.99, i);
         for (size_t s = 0; s < count; s++)
             scratch->segments[s] = (ts_segment){s * longest, longest - s * longest / 11};
-        double squares = ts_autocovariance_load(&scratch->lags, all.values, scratch->segments, count);
+        double squares =
+            ts_autocovariance_load(&scratch->lags, all.values, scratch->segments, count);
         for (size_t lag = 0; lag < longest; lag += 1 + lag / 16) {
- if (lag > 40) ts_autocovariance_expect(&scratch->lags, INFINITY);
+            if (lag > 40) ts_autocovariance_expect(&scratch->lags, INFINITY);
             assert_near(ts_autocovariance_products(&scratch->lags, lag),
-                        plain_products(all.values, scratch->segments, count, lag), 1e-12 * squares);}
+                        plain_products(all.values, scratch->segments, count, lag), 1e-12 * squares);
+        }
         free(all.values);
     }
 }

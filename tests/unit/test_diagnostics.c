@@ -20,7 +20,9 @@ static void a_column_and_chain_take_at_most_64_kilobytes(void **state) {
         size_t one = bytes_for((ts_diagnostics_shape){chains, 1});
         size_t many = bytes_for((ts_diagnostics_shape){chains, 1001});
         assert_at_most((double)(many - one) / (double)(1000 * chains), 64000);
-        assert_at_most((double)(bytes_for((ts_diagnostics_shape){chains, 1001, 1000}) - one) / (double)(1000 * chains), 64);
+        assert_at_most((double)(bytes_for((ts_diagnostics_shape){chains, 1001, 1000}) - one) /
+                           (double)(1000 * chains),
+                       64);
     }
     assert_true(bytes_for((ts_diagnostics_shape){1 << 20, SIZE_MAX / 1024}) == SIZE_MAX);
 }
@@ -44,18 +46,37 @@ static void blocks_threads_queries_and_resets_change_no_digit(void **state) {
         draws other = draws_autoregressive(3, 7000, 4, 0, 2);
         ts_quantity median = {TS_QUANTILE, .level = 0.5};
         diagnosed plain = diagnosed_of(&all, &median, 1);
-        diagnosed tier = diagnosed_new((ts_diagnostics_shape){3, 4, 0, 1, {3, run_backwards}}, &median);
+        diagnosed tier =
+            diagnosed_new((ts_diagnostics_shape){3, 4, 0, 1, {3, run_backwards}}, &median);
         diagnosed_feed(&tier, &other, NULL, 1000);
         ts_diagnostics_reset(tier.diagnostics);
         for (size_t first = 0; first < length; first += 32) {
             for (size_t chain = 3; chain-- > 0;)
                 for (size_t i = first; i < first + 32 && i < length; i++)
-                    ts_diagnostics_add(tier.diagnostics, chain, &(ts_block){draws_at(&all, chain, i, 0), 1});
+                    ts_diagnostics_add(tier.diagnostics, chain,
+                                       &(ts_block){draws_at(&all, chain, i, 0), 1});
             if (first % 320 == 0) ts_diagnostics_parameter(tier.diagnostics, 0, 1);
         }
         check_same(&plain, &tier, 4);
         free(all.values), free(other.values), free(plain.memory), free(tier.memory);
     }
+}
+
+static void figures_can_be_shown_between_slices(void **state) {
+    (void)state;
+    draws all = draws_autoregressive(1, 5200, 500, 0.5, 2);
+    diagnosed plain = diagnosed_of(&all, NULL, 0);
+    diagnosed tier = diagnosed_new((ts_diagnostics_shape){1, 500}, NULL);
+    ts_diagnostics_add(tier.diagnostics, 0, &(ts_block){all.values, 5120, 500});
+    ts_parameter first = ts_diagnostics_parameter(tier.diagnostics, 0, 0);
+    ts_parameter last = ts_diagnostics_parameter(tier.diagnostics, 499, 0);
+    assert_true(ts_diagnostics_sync(tier.diagnostics));
+    assert_near(ts_diagnostics_parameter(tier.diagnostics, 0, 0).ess_bulk, first.ess_bulk, 0);
+    assert_near(ts_diagnostics_parameter(tier.diagnostics, 499, 0).sd, last.sd, 1e-14);
+    ts_diagnostics_add(tier.diagnostics, 0, &(ts_block){draws_at(&all, 0, 5120, 0), 80, 500});
+    assert_false(ts_diagnostics_work(tier.diagnostics));
+    check_same(&plain, &tier, 500);
+    free(all.values), free(plain.memory), free(tier.memory);
 }
 
 static void unequal_chains_are_weighted_by_length(void **state) {
@@ -65,7 +86,8 @@ static void unequal_chains_are_weighted_by_length(void **state) {
         draws all = draws_autoregressive(5, longest, 1, 0.5, 3);
         double count = 0, sum = 0;
         for (size_t chain = 0; chain < 5; chain++)
-            for (size_t i = 0; i < lengths[chain]; i++, count++) sum += *draws_at(&all, chain, i, 0);
+            for (size_t i = 0; i < lengths[chain]; i++, count++)
+                sum += *draws_at(&all, chain, i, 0);
         diagnosed tier = diagnosed_new((ts_diagnostics_shape){5, 1}, NULL);
         diagnosed_feed(&tier, &all, lengths, 100);
         ts_parameter figures = ts_diagnostics_parameter(tier.diagnostics, 0, 0);
@@ -82,8 +104,10 @@ static void one_whole_chain_may_come_before_the_next(void **state) {
     draws all = draws_autoregressive(3, 20000, 1, 0.9, 4);
     diagnosed tier = diagnosed_new((ts_diagnostics_shape){3, 1}, NULL);
     for (size_t chain = 0; chain < 3; chain++)
-        ts_diagnostics_add(tier.diagnostics, chain, &(ts_block){draws_at(&all, chain, 0, 0), 20000, 1});
-    ts_parameter late = ts_diagnostics_parameter(tier.diagnostics, 0, 0), in_step = diagnosed_figures(&all, 0);
+        ts_diagnostics_add(tier.diagnostics, chain,
+                           &(ts_block){draws_at(&all, chain, 0, 0), 20000, 1});
+    ts_parameter late = ts_diagnostics_parameter(tier.diagnostics, 0, 0),
+                 in_step = diagnosed_figures(&all, 0);
     assert_near(late.sd, in_step.sd, 1e-13);
     assert_near(late.q5, in_step.q5, in_step.mcse_q5 / 4);
     assert_near(late.ess_bulk / in_step.ess_bulk, 1, 0.02);
@@ -99,7 +123,8 @@ static void brief_columns_keep_mean_and_sd(void **state) {
     diagnosed tier = diagnosed_new((ts_diagnostics_shape){3, 3, 3}, NULL);
     diagnosed_feed(&tier, &all, NULL, 50);
     for (size_t j = 0; j < 3; j++) {
-        ts_parameter brief = ts_diagnostics_parameter(tier.diagnostics, j, 0), full = diagnosed_figures(&all, j);
+        ts_parameter brief = ts_diagnostics_parameter(tier.diagnostics, j, 0),
+                     full = diagnosed_figures(&all, j);
         assert_int_equal(brief.flags, full.flags | TS_BRIEF);
         assert_true(brief.mean == full.mean || fabs(brief.mean - full.mean) < 3e-7);
         assert_near(brief.sd, full.sd, 1e-10);
@@ -133,7 +158,8 @@ static void copies_must_match_throughout_and_move(void **state) {
 
 static ts_interval interval_of(const draws *all, ts_quantity quantity, bool sequential) {
     diagnosed tier = diagnosed_of(all, &quantity, 1);
-    ts_interval interval = ts_diagnostics_interval(tier.diagnostics, &quantity, 0, 0.025, sequential, 0);
+    ts_interval interval =
+        ts_diagnostics_interval(tier.diagnostics, &quantity, 0, 0.025, sequential, 0);
     free(tier.memory);
     return interval;
 }
@@ -151,9 +177,13 @@ static void intervals_have_the_widths_of_theory(void **state) {
         double root = sqrt(4.0 * (double)length), z = ts_normal_quantile(0.01);
         double error = sqrt(0.01 * 0.99) / root, density = exp(-z * z / 2) / sqrt(2 * M_PI);
         check_interval(interval_of(&all, MEAN, false), 0, 1 / root);
-        check_interval(interval_of(&all, MEAN, true), 0, ts_sequence_critical(0.025, root * root) / 1.96 / root);
-        check_interval(interval_of(&all, (ts_quantity){TS_PROBABILITY, .low = -INFINITY, .high = z}, false), 0.01, error);
-        check_interval(interval_of(&all, (ts_quantity){TS_QUANTILE, .level = 0.01}, false), z, error / density);
+        check_interval(interval_of(&all, MEAN, true), 0,
+                       ts_sequence_critical(0.025, root * root) / 1.96 / root);
+        check_interval(
+            interval_of(&all, (ts_quantity){TS_PROBABILITY, .low = -INFINITY, .high = z}, false),
+            0.01, error);
+        check_interval(interval_of(&all, (ts_quantity){TS_QUANTILE, .level = 0.01}, false), z,
+                       error / density);
         free(all.values);
     }
 }
@@ -165,7 +195,8 @@ static void an_event_needs_ten_separate_sightings(void **state) {
         draws all = draws_autoregressive(2, length, 1, 0, 8);
         ts_interval unseen = interval_of(&all, beyond, false);
         assert_true(unseen.obstacle && unseen.estimate == 0 && unseen.upper == 1);
-        assert_non_null(interval_of(&all, (ts_quantity){TS_QUANTILE, .level = 1e-4}, false).obstacle);
+        assert_non_null(
+            interval_of(&all, (ts_quantity){TS_QUANTILE, .level = 1e-4}, false).obstacle);
         for (size_t i = 0; i < 30; i++) all.values[100 + i] = 10;
         assert_non_null(interval_of(&all, beyond, false).obstacle);
         for (size_t i = 0; i < 200; i++) all.values[rng_scramble(i + 1) % (2 * length)] = 10;
@@ -198,7 +229,8 @@ static double share_flagged(size_t length, double (*shape)(double), unsigned fla
     for (size_t j = 0; j < 100; j++) {
         unsigned found = ts_diagnostics_parameter(tier.diagnostics, j, 0).flags;
         ts_quantity mean = {TS_MEAN, j, j};
-        const char *obstacle = ts_diagnostics_interval(tier.diagnostics, &mean, 0, 0.025, false, 0).obstacle;
+        const char *obstacle =
+            ts_diagnostics_interval(tier.diagnostics, &mean, 0, 0.025, false, 0).obstacle;
         assert_int_equal(obstacle != NULL, (found & TS_HEAVY_TAILS) != 0);
         flagged += (found & flags) != 0;
     }
@@ -253,7 +285,8 @@ static void one_far_start_among_many_columns_is_dropped(void **state) {
         for (int skewed = 0; skewed < 2; skewed++) {
             draws all = draws_autoregressive(4, length, 20, 0.5, 13);
             for (size_t i = 0; skewed && i < 80 * length; i++) all.values[i] *= all.values[i];
-            for (size_t i = 0; i < length; i++) *draws_at(&all, 1, i, 7) += 50 * pow(0.98, (double)i);
+            for (size_t i = 0; i < length; i++)
+                *draws_at(&all, 1, i, 7) += 50 * pow(0.98, (double)i);
             assert_in_range(warmup_of(all), 256, 512);
         }
     }
@@ -263,6 +296,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_column_and_chain_take_at_most_64_kilobytes),
         cmocka_unit_test(blocks_threads_queries_and_resets_change_no_digit),
+        cmocka_unit_test(figures_can_be_shown_between_slices),
         cmocka_unit_test(unequal_chains_are_weighted_by_length),
         cmocka_unit_test(one_whole_chain_may_come_before_the_next),
         cmocka_unit_test(brief_columns_keep_mean_and_sd),

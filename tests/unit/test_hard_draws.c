@@ -84,7 +84,7 @@ static void an_alternating_chain_has_a_bounded_ess(void **state) {
     for (size_t i = 0; i < total(&all); i++) all.values[i] = i % 2 ? 1 : -1;
     ts_parameter figures = figures_of(all);
     assert_near(figures.mean, 0, 1e-15);
-    assert_near(figures.ess_bulk, all.length <= 5120 ? count / 2 : count * log10(count), 1e-6);
+    assert_near(figures.ess_bulk, all.length < 5120 ? count / 2 : count * log10(count), 1e-6);
     assert_near(figures.rhat, sqrt(1 - 2 / (double)all.length), 1e-6);
 }
 

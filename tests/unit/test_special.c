@@ -66,7 +66,8 @@ static void student_critical_has_its_closed_forms(void **state) {
         double two = (1 - 2 * alpha) / sqrt(2 * alpha * (1 - alpha));
         assert_near(ts_student_critical(alpha, 1), cauchy, 1e-9 * fabs(cauchy));
         assert_near(ts_student_critical(alpha, 2), two, 1e-9 * fabs(two));
-        assert_near(ts_student_critical(alpha, 99999.9), ts_student_critical(alpha, 100000.1), 1e-8);
+        assert_near(ts_student_critical(alpha, 99999.9), ts_student_critical(alpha, 100000.1),
+                    1e-8);
         assert_near(ts_student_critical(alpha, 1e15), -ts_normal_quantile(alpha), 1e-12);
     }
 }
