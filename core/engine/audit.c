@@ -60,6 +60,11 @@ static void audit_certificate(ts_engine *engine) {
            x, ts_certificate_excess(&engine->certificate, x));
 }
 
+void ts_engine_refute_certificate(ts_engine *engine, const char *why) {
+    engine->certificate_refuted = true;
+    refute(engine, "certificate-refuted", "%s", why);
+}
+
 static void audit_series(ts_engine *engine, const ts_series *series, const ts_tour_counts *counts,
                          bool independent, const char *subject) {
     const char *finding = NULL;

@@ -53,11 +53,16 @@ static const char *tours_obstacle(const ts_engine *engine, const ts_tour_counts 
         if (tours->chains[chain].in_tour && !engine->last_look) return "a chain is in a long tour";
     }
     if (counts->finished < FEWEST_TOURS) return "there are fewer than 200 tours";
-    double spread = counts->length_squares - counts->length * counts->length / counts->finished +
-                    tours->stranded_squares;
+    double spread = counts->length_squares - counts->length * counts->length / counts->finished;
+    if (sqrt(spread) > 0.1 * counts->length) return "a few long tours hold most of the draws";
+    /* Unfinished tours are the long ones. Leaving them out is a bias, and this ratio is about its
+       size in standard errors. */
+    double stranded = tours->stranded;
     for (size_t chain = 0; chain < tours->chain_count; chain++)
-        if (!engine->chains[chain].ended) spread += pow((double)tours->chains[chain].length, 2);
-    return sqrt(spread) > 0.1 * counts->length ? "a few long tours hold most of the draws" : NULL;
+        if (!engine->chains[chain].ended) stranded += (double)tours->chains[chain].length;
+    return stranded > 0.5 * sqrt(counts->length_squares)
+               ? "too many draws lie in tours that have not finished"
+               : NULL;
 }
 
 static bool is_rare(ts_tour_sums with, const ts_tour_counts *counts) {

@@ -172,6 +172,8 @@ int ts_range_parse(const char *text, ts_range *range, ts_error *error) {
         return ts_fail_usage(error, "range '%s' is not NAME=LO,HI with two finite numbers", text);
     if (!(range->low < range->high && isfinite(range->high - range->low)))
         return ts_fail_usage(error, "range '%s': LO must be below HI", text);
+    if (range->high - range->low < 1e-100)
+        return ts_fail_usage(error, "range '%s' is too narrow to square: rescale the column", text);
     if (copy_name(trimmed((span){text, equals}), range->pattern, error))
         return ts_fail_usage(error, "range '%s': %s", text, error->message);
     return 0;

@@ -191,7 +191,7 @@ static void break_series(ts_series *series, size_t chain) {
 
 void ts_tours_abandon(ts_tours *tours, size_t chain, bool for_good) {
     ts_tour_chain *own = &tours->chains[chain];
-    if (for_good) tours->stranded_squares += (double)own->length * (double)own->length;
+    if (for_good || own->in_tour) tours->stranded += (double)own->length;
     if (!own->in_tour) return;
     ts_lengths_add(&tours->abandoned, own->length);
     tours->abandoned_count++;

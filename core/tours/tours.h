@@ -32,7 +32,7 @@ typedef struct ts_tours {
     ts_lengths finished;
     ts_lengths abandoned; /* tours that can never finish, at the length that they had */
     double abandoned_count, abandoned_before_last; /* the latter: before the last finished tour */
-    double stranded_squares; /* the squared lengths of what ended chains left in no finished tour */
+    double stranded; /* the draws of those, and of chains that ended before any tour */
 } ts_tours;
 
 /* NULL while the arena measures. */

@@ -53,6 +53,10 @@ static size_t feed(ts_analysis *analysis, ts_request request, const ts_span *spa
     double chances[CHANCES_AT_ONCE];
     if (now->config.regenerations && add_chances(analysis, request, &block, chances)) return 0;
     block.rows = ts_engine_feed(now->engine, &block);
+    ts_error why;
+    if (now->config.regenerations && now->regenerator->refutes &&
+        now->regenerator->refutes(now->regenerator_state, &block, &why))
+        ts_engine_refute_certificate(now->engine, why.message);
     ts_analysis_used(analysis, request.chain, request.first, &block);
     return block.rows * columns;
 }

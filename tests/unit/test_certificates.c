@@ -168,7 +168,8 @@ static void every_choice_of_bets_is_fair(void **state) {
             assert_at_least(bet->excess, ts_certificate_excess(certificate, bet->x));
             assert_growth_is_understated(bet, &random);
         }
-        assert_at_most(weight, 1);
+        assert_at_most(weight,
+                       0.995); /* the rest pays for a certificate that is derived from draws */
         assert_at_least(weight, 0.9);
     }
 }

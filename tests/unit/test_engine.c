@@ -105,7 +105,15 @@ static void a_chain_that_is_caught_holds_a_regenerative_goal_open(void **state) 
     script never[] = {{0}, {.long_from = 1, .long_to = UINT64_MAX}};
     script caught[] = {{0}, {.long_from = 20, .long_to = UINT64_MAX}};
     assert_int_equal(status_of(config, never, "never regenerated"), TS_LIMIT);
-    assert_int_equal(status_of(config, caught, "long tours"), TS_LIMIT);
+    assert_int_equal(status_of(config, caught, "have not finished"), TS_LIMIT);
+
+    /* Nor may finished files leave it out, among many chains that mix. */
+    script finished[16];
+    for (size_t i = 0; i < 16; i++) finished[i] = (script){.length = 2000};
+    config.chains = 16;
+    assert_int_equal(status_of(config, finished, NULL), TS_MET);
+    finished[3] = (script){.length = 2000, .long_from = 50, .long_to = UINT64_MAX};
+    assert_int_equal(status_of(config, finished, "have not finished"), TS_ENDED);
 }
 
 static void copies_of_a_chain_settle_nothing(void **state) {

@@ -126,6 +126,7 @@ static void a_configuration_is_checked_against_the_columns(void **state) {
     refused((ts_config){.exclude = STRINGS("*")}, "no column to track");
     refused((ts_config){.ranges = STRINGS("sigma=1,0")}, "LO must be below HI");
     refused((ts_config){.ranges = STRINGS("sigma=0,1", "*=2,3")}, "do not overlap");
+    refused((ts_config){.ranges = STRINGS("sigma=0,1e-170")}, "rescale");
     refused((ts_config){.certificate = &tail}, "no regenerations");
     refused((ts_config){.regenerations = true, .burn_in_distance = 0.01}, "a tail certificate");
     refused((ts_config){.goals = STRINGS("ess>1"), .max_memory = 1000}, "--max-memory");

@@ -128,6 +128,9 @@ typedef enum {
    its figures cover them, until every chain has been ended. */
 void ts_engine_halt(ts_engine *engine, ts_status status);
 
+/* The caller has found the certificate false: from the next look on, its label is withdrawn. */
+void ts_engine_refute_certificate(ts_engine *engine, const char *why);
+
 /* Figures. Asking for them changes no decision. */
 
 typedef enum { TS_GOAL_OPEN, TS_GOAL_MET, TS_GOAL_REFUTED } ts_goal_state;
