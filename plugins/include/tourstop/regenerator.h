@@ -12,14 +12,15 @@ typedef struct ts_regenerator_setup {
     const char *arguments; /* what follows "NAME:" in --regen */
     ts_strings names;      /* of all the columns; they last until `close` */
     size_t chains;
-    bool thinned; /* the source says that steps are left out */
+    bool thinned;   /* the source says that steps are left out */
+    bool certified; /* the user has given a tail certificate */
 } ts_regenerator_setup;
 
 typedef struct ts_regenerator_plan {
-    uint64_t learn; /* how many early draws of each chain it wants, which then count in no tour */
+    uint64_t learn;        /* how many early draws of each chain it wants */
     bool needs_every_step; /* false for a rule that looks at one draw alone */
-    /* The early draws serve only as a check. Otherwise, if `learn` is above 0, no certificate of
-       the user's can describe the tours. */
+    /* The early draws serve only as a check, and count in tours unless the rule derives a
+       certificate. Otherwise they count in none, and no certificate of the user's applies. */
     bool constants_given;
 } ts_regenerator_plan;
 
