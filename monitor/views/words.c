@@ -91,7 +91,7 @@ ts_words ts_words_verdict(const json_t *snapshot) {
         return standing("bad", "Refuted: ", goals.refuted, goals.all, "shown to be false");
     if (ts_field_is(snapshot, "status", "suspect")) return suspect(snapshot, &goals);
     if (ts_field_is(snapshot, "status", "ended"))
-        return unfinished(&goals, "the draws ran out", "Summary of all draws; no goal was set.");
+        return unfinished(&goals, "the draws ran out", "Summary of the draws; no goal was set.");
     if (ts_field_is(snapshot, "status", "limit"))
         return unfinished(&goals, "a limit was reached", "Stopped at a limit; no goal was set.");
     if (ts_field_is(snapshot, "status", "stopped"))

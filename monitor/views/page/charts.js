@@ -41,7 +41,7 @@ function axis({ ticks, title, ...more }, ruled) {
       color,
       padding: 6,
       maxRotation: 0,
-      maxTicksLimit: ruled ? 6 : 7,
+      maxTicksLimit: 7,
       includeBounds: false,
       callback: valueTick,
       ...ticks,

@@ -63,6 +63,8 @@ function plotDensity({ chains, discrete, low, high }) {
     return line(data, colour, { ...shape, backgroundColor: faded(colour, 0.16 / chains.length) });
   });
   const x = discrete ? { min: low - 1, max: high + 1 } : { min: low, max: high };
+  const longLabels = Math.abs(low) > 1000 * (x.max - x.min);
+  if (longLabels) x.ticks = { maxTicksLimit: 3 };
   plot(byId("density"), datasets, { ...x, title: "value" }, { min: 0, display: false });
 }
 
