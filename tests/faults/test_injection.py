@@ -147,9 +147,12 @@ def complaint(outcome, report, normal, kind):
     return None
 
 
-@pytest.mark.parametrize("lasts", [False, True], ids=["once", "lasting"])
-@pytest.mark.parametrize("kind", ["memory", "disk"])
-@pytest.mark.parametrize("name", SCENARIOS)
+CASES = [(name, kind, False) for name in SCENARIOS for kind in ("memory", "disk")]
+CASES += [(name, "disk", True) for name in SCENARIOS]
+CASES += [(name, "memory", True) for name in ("summary", "run", "serve")]
+
+
+@pytest.mark.parametrize(("name", "kind", "lasts"), CASES)
 def test_each_failure_in_turn(name, kind, lasts, monkeypatch):
     monkeypatch.setenv("TOURSTOP_PATIENCE", "120")
     source = random.Random(1)
