@@ -1,8 +1,9 @@
 /* Preloaded into tourstop, makes one allocation or write fail, and lists what is never freed.
 
-   FAULT_KIND is "memory" or "disk". Event number FAULT_AT fails, counting from 1, and with
-   FAULT_LASTS so do all later ones. FAULT_REPORT names a file, which gets the lines "fault STACK",
-   "leak STACK" and "events COUNT". A stack is a list of offsets in the executable.
+   FAULT_KIND is "memory" or "disk". The event that fails is number FAULT_AT, from 1, among those
+   with the stack FAULT_STACK, so that timing elsewhere does not move it. With FAULT_LASTS, all later
+   events fail too. FAULT_REPORT names a file, which gets a line "leak STACK" for each leak and, if
+   FAULT_AT is 0, "event STACK" for each event. A stack is four offsets in the executable.
 
    Only tourstop's own allocations count, made directly or through libc or jansson. ZeroMQ and libuv
    abort by design when theirs fail. */
@@ -48,6 +49,7 @@ static __thread __attribute__((tls_model("initial-exec"))) bool busy;
 static bool started, on_disk, lasts;
 static atomic_long events;
 static long fault_at;
+static stack fault_stack;
 static int report, full_disk;
 
 static int note_part(struct dl_phdr_info *object, size_t size, void *unused) {
@@ -92,9 +94,9 @@ static void say(const char *what, const stack *calls) {
 }
 
 static bool is_due(const stack *calls) {
-    long event = ++events;
-    if (event == fault_at) say("fault", calls);
-    return fault_at && (lasts ? event >= fault_at : event == fault_at);
+    if (!fault_at) say("event", calls);
+    if (!fault_at || (lasts && events >= fault_at)) return fault_at;
+    return !memcmp(calls, &fault_stack, sizeof *calls) && ++events == fault_at;
 }
 
 static block **bucket_of(const void *memory) {
@@ -214,6 +216,9 @@ __attribute__((constructor)) static void start(void) {
     if (!kind || !at || !path) abort();
     on_disk = !strcmp(kind, "disk");
     fault_at = strtol(at, NULL, 10);
+    char *offsets = getenv("FAULT_STACK");
+    for (int i = 0; offsets && i < KEPT_FRAMES; i++)
+        fault_stack.frames[i] = strtoul(offsets, &offsets, 16);
     lasts = getenv("FAULT_LASTS");
     report = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0600);
     full_disk = open("/dev/full", O_WRONLY | O_CLOEXEC);
@@ -230,5 +235,4 @@ __attribute__((destructor)) static void finish(void) {
     for (size_t i = 0; i < BUCKETS; i++)
         for (const block *entry = blocks[i]; entry; entry = entry->next)
             say("leak", &entry->made_at);
-    dprintf(report, "events %ld\n", (long)events);
 }

@@ -8,7 +8,7 @@ import shutil
 import signal
 import subprocess
 import time
-from collections import namedtuple
+from collections import Counter, namedtuple
 from pathlib import Path
 
 import pytest
@@ -119,19 +119,20 @@ SCENARIOS = {
 }
 
 
-def attempt(scenario, kind, at, lasts):
-    fault = {"LD_PRELOAD": str(INJECTOR), "FAULT_KIND": kind, "FAULT_AT": str(at)}
-    fault |= {"FAULT_REPORT": "report"} | ({"FAULT_LASTS": "1"} if lasts else {})
+def attempt(scenario, kind, lasts=False, stack="", at=0):
+    fault = {"LD_PRELOAD": str(INJECTOR), "FAULT_REPORT": "report", "FAULT_KIND": kind}
+    fault |= {"FAULT_STACK": stack, "FAULT_AT": str(at)} | ({"FAULT_LASTS": "1"} if lasts else {})
     outcome = scenario(fault)
-    report = {"fault": [], "leak": [], "events": []}
-    for word, *rest in map(str.split, Path("report").read_text().splitlines()):
-        report[word].append(tuple(rest))
+    report = {"event": [], "leak": []}
+    for line in Path("report").read_text().splitlines():
+        word, calls = line.split(maxsplit=1)
+        report[word].append(calls)
     return outcome, report
 
 
 def functions(stack):
-    found = subprocess.run(["addr2line", "-fe", TOURSTOP, *stack], capture_output=True, text=True)
-    return " < ".join(found.stdout.split("\n")[:-1:2])
+    names = subprocess.check_output(["addr2line", "-fe", TOURSTOP, *stack.split()], text=True)
+    return " < ".join(names.splitlines()[::2])
 
 
 def complaint(outcome, report, normal, kind):
@@ -158,17 +159,17 @@ def test_each_failure_in_turn(name, kind, lasts, monkeypatch):
     source = random.Random(1)
     for chain in (1, 2):
         write_csv(f"{chain}.csv", "x", [[source.gauss(0, 1)] for _ in range(500)])
-    normal, report = attempt(SCENARIOS[name], kind, 0, lasts)
+    normal, report = attempt(SCENARIOS[name], kind)
     assert (normal.status, report["leak"]) == (0, []), normal.said
     assert not isinstance(normal.result, Exception)
-    events, problems = int(report["events"][0][0]), {}
-    assert events > 0
-    for at in range(1, events + 1):
-        outcome, report = attempt(SCENARIOS[name], kind, at, lasts)
-        if problem := complaint(outcome, report, normal, kind):
-            problems.setdefault(tuple(report["fault"][:1]), (at, problem))
-    lines = [
-        f"event {at} of {events}, in {functions(stack[0]) if stack else 'nothing'}: {problem}"
-        for stack, (at, problem) in problems.items()
-    ]
-    assert not lines, "\n".join(lines)
+    problems, failures = [], 0
+    for stack, count in Counter(report["event"]).items():
+        for at in range(1, count + 1):
+            outcome, report = attempt(SCENARIOS[name], kind, lasts, stack, at)
+            failures += outcome.status == 1
+            if problem := complaint(outcome, report, normal, kind):
+                problems.append(f"call {at} from {functions(stack)}: {problem}")
+                print(problems[-1], flush=True)
+                break
+    assert failures > 0
+    assert not problems
