@@ -29,6 +29,9 @@ static int complete_config(ts_config *config, ts_error *error) {
     if (config->certificate && config->certificate->steps == 0) config->certificate = NULL;
     if (!(config->confidence > 0 && config->confidence < 1))
         return ts_fail_usage(error, "the confidence must lie between 0 and 1");
+    if (config->ensemble && config->regenerations)
+        return ts_fail_usage(error, "the tours of chains that interact are not independent, so "
+                                    "--ensemble cannot go with regenerations");
     if (config->certificate && !config->regenerations)
         return ts_fail_usage(error, "a tail certificate describes tours, but the draws have no "
                                     "regenerations: give a regen__ column or --regen");
@@ -65,6 +68,7 @@ static ts_diagnostics *add_diagnostics(builder *build) {
     const ts_config *config = &build->config;
     ts_diagnostics_shape shape = {
         .chains = config->chains, .parameters = build->census.tracked, .threads = config->threads};
+    shape.ensemble = config->ensemble;
     if (!config->regenerations) shape.quantities = build->census.intervals - build->census.means;
     for (size_t column = 0; build->brief && column < config->names.count; column++)
         shape.brief_parameters += ts_selection_tracks(config, column) && !is_named(build, column);

@@ -141,6 +141,8 @@ void ts_engine_work(ts_engine *engine) {
         begin_look(engine);
     else if (engine->phase == TS_SCANNING)
         scan_slice(engine);
+    else if (engine->phase == TS_SYNCING)
+        ts_schedule_sync(engine);
 }
 
 void ts_engine_halt(ts_engine *engine, ts_status status) {

@@ -32,22 +32,35 @@ static uint64_t last_wanted(const ts_engine *engine) {
     return engine->tours->chains[engine->chain].in_tour ? look_after(engine, engine->look) : 0;
 }
 
-static void end_round(ts_engine *engine) {
-    bool ended = all_ended(engine);
-    if (engine->phase == TS_READING && !ended &&
-        (engine->round_end - engine->warmup) % TS_SYNC_DRAWS == 0) {
-        ts_diagnostics_sync(engine->diagnostics);
-        engine->version++;
-    }
-    if (engine->phase == TS_READING && !ended && engine->round_end < engine->look) {
+static void begin_look(ts_engine *engine) {
+    engine->phase = TS_LOOKING;
+    engine->last_look = all_ended(engine) || engine->look == engine->config.max_draws;
+}
+
+static void leave_round(ts_engine *engine) {
+    if (engine->round_end < engine->look && !all_ended(engine)) {
         start_round(engine);
-    } else if (engine->phase == TS_READING && engine->tours) {
+    } else if (engine->tours) {
         engine->phase = TS_CLOSING;
         engine->chain = 0;
     } else {
-        engine->phase = TS_LOOKING;
-        engine->last_look = ended || engine->look == engine->config.max_draws;
+        begin_look(engine);
     }
+}
+
+static void after_sync_slice(ts_engine *engine, bool more) {
+    engine->version++;
+    engine->phase = TS_SYNCING;
+    if (!more) leave_round(engine);
+}
+
+static void end_round(ts_engine *engine) {
+    if (engine->phase == TS_CLOSING)
+        begin_look(engine);
+    else if ((engine->round_end - engine->warmup) % TS_SYNC_DRAWS == 0 && !all_ended(engine))
+        after_sync_slice(engine, ts_diagnostics_sync(engine->diagnostics));
+    else
+        leave_round(engine);
 }
 
 static void find_next_request(ts_engine *engine) {
@@ -60,6 +73,11 @@ static void find_next_request(ts_engine *engine) {
         if (!chain->ended && chain->position < last_wanted(engine)) return;
         engine->chain++;
     }
+}
+
+void ts_schedule_sync(ts_engine *engine) {
+    after_sync_slice(engine, ts_diagnostics_work(engine->diagnostics));
+    find_next_request(engine);
 }
 
 static void read_from(ts_engine *engine, uint64_t warmup) {
@@ -115,7 +133,7 @@ uint64_t ts_schedule_longest(const ts_engine *engine) {
 
 ts_request ts_engine_next(const ts_engine *engine) {
     if (engine->phase == TS_FINISHED) return (ts_request){TS_WANT_NOTHING};
-    if (engine->phase == TS_LOOKING || engine->phase == TS_SCANNING)
+    if (engine->phase != TS_READING && engine->phase != TS_CLOSING)
         return (ts_request){TS_WANT_TIME};
     uint64_t position = engine->chains[engine->chain].position;
     return (ts_request){TS_WANT_DRAWS, engine->chain, position + 1, last_wanted(engine) - position};

@@ -64,6 +64,7 @@ typedef struct ts_pushed {
 
 typedef enum {
     TS_READING,  /* each chain in turn, up to `round_end` */
+    TS_SYNCING,  /* the diagnostics have work left from the round */
     TS_CLOSING,  /* each chain in turn, until the tour that is open at the look finishes */
     TS_LOOKING,  /* the look has not begun */
     TS_SCANNING, /* the look is going through the parameters */
@@ -109,6 +110,7 @@ struct ts_engine {
 
 /* schedule.c */
 void ts_schedule_start(ts_engine *engine);
+void ts_schedule_sync(ts_engine *engine); /* one slice */
 void ts_schedule_next_look(ts_engine *engine);
 /* Forgets the draws and reads them again, up to the same look, from a later warm-up. */
 void ts_schedule_rewind(ts_engine *engine, uint64_t warmup);

@@ -59,6 +59,8 @@ static const ts_option options[] = {
      "regenerations, else auto",
      set_warmup, FIELD(warmup)},
     {"expect", "N", "how many chains there will be", ts_set_count, FIELD(expect)},
+    {"ensemble", NULL, "the chains interact, as emcee's walkers do; errors allow for that",
+     ts_set_flag, FIELD(ensemble)},
     {"waive", "CHAIN", "go on without this chain if it is missing, silent or dead; repeatable",
      ts_set_list, FIELD(waive)},
     {"min-draws", "N", "no stop before this many draws past warm-up; default 100", ts_set_count,

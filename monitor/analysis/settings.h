@@ -27,7 +27,7 @@ typedef struct ts_settings {
     ts_certificate certificate;
     const char *matrix; /* with `atom`, until both are known and become the certificate */
     uint64_t atom;
-    bool reversible;
+    bool ensemble, reversible;
     double tv;
 } ts_settings;
 

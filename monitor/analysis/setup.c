@@ -37,6 +37,7 @@ static ts_config config_for(const ts_settings *settings, ts_strings names, size_
                        .exclude = ts_list_strings(&settings->exclude),
                        .ranges = ts_list_strings(&settings->ranges),
                        .chains = chains,
+                       .ensemble = settings->ensemble,
                        .confidence = settings->confidence,
                        .certificate = &settings->certificate,
                        .seed = settings->seed,
@@ -90,7 +91,8 @@ int ts_analysis_check(const ts_settings *settings, ts_strings names, ts_error *e
 
 static ts_regenerator_setup regenerator_setup(const ts_analysis *analysis) {
     return (ts_regenerator_setup){regen_column, ts_list_strings(&analysis->now.names),
-                                  analysis->now.chains, analysis->source->thinned};
+                                  analysis->now.chains, analysis->source->thinned,
+                                  .certified = analysis->settings->certificate.steps > 0};
 }
 
 static int take_columns(ts_analysis *analysis, ts_error *error) {
@@ -217,8 +219,11 @@ ts_step ts_analysis_find_starts(ts_analysis *analysis) {
 
 static void use_regenerations(ts_attempt *now, ts_config *config) {
     config->regenerations = true;
-    config->warmup += now->plan.learn;
-    if (now->plan.learn)
+    /* Draws that only checked given constants still count. */
+    bool checked = now->plan.constants_given && !now->verdict.certificate.steps;
+    uint64_t spent = checked ? 0 : now->plan.learn;
+    config->warmup += spent;
+    if (spent)
         now->warmup_rule = "learning";
     else if (config->warmup_rule == TS_WARMUP_AUTO)
         now->warmup_rule = "none";

@@ -48,6 +48,7 @@ typedef struct ts_config {
     ts_strings exclude; /* globs of columns not to track */
     ts_strings ranges;  /* "NAME=LO,HI", where NAME may be a glob */
     size_t chains;      /* default 1 */
+    bool ensemble;      /* the chains interact, as walkers do; not with regenerations */
     double confidence;  /* for all interval goals together; default 0.95 */
 
     bool regenerations;                /* draws come with the chance that they start a tour */
@@ -80,7 +81,7 @@ ts_engine *ts_engine_init(void *memory, const ts_config *config, ts_error *error
 
 typedef enum {
     TS_WANT_DRAWS, /* answer with ts_engine_feed, ts_engine_skip or ts_engine_end */
-    TS_WANT_TIME,  /* a look is due: call ts_engine_work */
+    TS_WANT_TIME,  /* a look or other work is due: call ts_engine_work */
     TS_WANT_NOTHING
 } ts_want;
 
@@ -105,7 +106,7 @@ size_t ts_engine_feed(ts_engine *engine, const ts_block *block);
 void ts_engine_skip(ts_engine *engine, uint64_t count);
 /* The requested chain has no such draw: it ended in good order, or else it died. */
 void ts_engine_end(ts_engine *engine, bool in_good_order);
-/* Does one slice of a look. */
+/* Does one slice of it. */
 void ts_engine_work(ts_engine *engine);
 /* All of the above for one chain with a fixed warm-up: hands over its next draw, and returns true
    once the sampler should stop. The last few draws show in the figures only after a survey. */
