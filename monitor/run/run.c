@@ -27,10 +27,10 @@ struct ts_run {
     uv_timer_t tick, limit;
     int open_handles, holds;
 
-    double started, refreshed; /* by `now` */
-    double refresh_cost;       /* the seconds that the last one took, or this one has taken */
-    bool has_input;            /* a step may find work */
-    bool stale;                /* the snapshot is behind the analysis */
+    double started, refreshed, surveyed; /* by `now` */
+    double refresh_cost, survey_cost;    /* the seconds that the last took, or this one has taken */
+    bool has_input;                      /* a step may find work */
+    bool stale;                          /* the snapshot is behind the analysis */
     bool surveying, stopping, finished, published;
     char name[];
 };
@@ -129,13 +129,19 @@ static void note_status(ts_run *run) {
     if (error) run->error = *error;
 }
 
-static void refresh(ts_run *run, bool survey) {
+static void refresh(ts_run *run) {
     double before = now();
-    run->surveying = survey && !ts_analysis_survey(run->analysis);
-    if (!run->surveying && take_snapshot(run) && run->view)
-        ts_run_view_publish(run->view, run->snapshot);
+    if (take_snapshot(run) && run->view) ts_run_view_publish(run->view, run->snapshot);
     run->refreshed = now();
-    run->refresh_cost += run->refreshed - before;
+    run->refresh_cost = run->refreshed - before;
+}
+
+static void survey_slice(ts_run *run) {
+    double before = now();
+    run->surveying = !ts_analysis_survey(run->analysis);
+    run->surveyed = now();
+    run->survey_cost += run->surveyed - before;
+    if (!run->surveying) refresh(run);
 }
 
 static void on_work(uv_idle_t *work) {
@@ -155,7 +161,7 @@ static void on_work(uv_idle_t *work) {
             return;
         }
     }
-    if (run->surveying) refresh(run, true);
+    if (run->surveying) survey_slice(run);
     if (!run->has_input && !run->surveying) uv_idle_stop(work);
 }
 
@@ -166,12 +172,17 @@ static void on_tick(uv_timer_t *tick) {
     bool outdated = run->stale || run->rates.moving;
     /* Nobody asks for the status of files that are all there. */
     bool wanted = due <= 0 || (outdated && age >= LONGEST_TICK && !run->options.source->complete);
-    if (wanted && !run->surveying && age >= REST_PER_REFRESH * run->refresh_cost) {
-        bool survey = run->stale;
-        run->stale = false;
-        run->refresh_cost = 0;
-        refresh(run, survey);
-        if (run->surveying) uv_idle_start(&run->work, on_work);
+    /* A wide run's surveys are rare, and its counts and goals move on between them. */
+    if (wanted && age >= REST_PER_REFRESH * run->refresh_cost) {
+        if (run->stale && !run->surveying &&
+            now() - run->surveyed >= REST_PER_REFRESH * run->survey_cost) {
+            run->stale = false;
+            run->survey_cost = 0;
+            survey_slice(run);
+            if (run->surveying) uv_idle_start(&run->work, on_work);
+        } else {
+            refresh(run);
+        }
     }
     if (!outdated && !run->has_input && isinf(due)) return;
     uv_timer_start(tick, on_tick, (uint64_t)(1e3 * fmin(fmax(due, SHORTEST_TICK), LONGEST_TICK)),
