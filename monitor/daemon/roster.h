@@ -84,6 +84,7 @@ struct ts_roster {
     ts_server_options options; /* with every limit filled in */
     bool is_private, closed;
     int state_lock;
+    ts_crowd crowd;
     ts_served *newest;
     uint64_t last_id;
     ts_seat *buckets[TS_SEAT_BUCKETS]; /* by attach id */

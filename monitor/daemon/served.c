@@ -189,6 +189,7 @@ bool ts_seat_is_held_back(ts_seat *seat) {
 int ts_served_start(ts_served *job, double elapsed, ts_error *error) {
     ts_run_options options = {.name = job->name,
                               .id = job->id,
+                              .crowd = &job->roster->crowd,
                               .settings = &job->settings,
                               .source = ts_journal_source(job->journal),
                               .views = job->roster->options.views,

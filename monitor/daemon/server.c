@@ -34,6 +34,11 @@ static int make_private_address(ts_server *server, char address[TS_ADDRESS_MAX],
     return 0;
 }
 
+static void read_sockets(void *context) {
+    ts_server *server = context;
+    for (size_t i = 0; i < server->router_count; i++) ts_pump_serve(server->routers[i].pump);
+}
+
 static int open_server(ts_server *server, uv_loop_t *loop, const ts_server_options *options,
                        ts_error *error) {
     ts_gate_options guard = {options->key, options->allowed, options->trust_local_users,
@@ -61,6 +66,7 @@ ts_server *ts_server_start(uv_loop_t *loop, const ts_server_options *options, ts
         return NULL;
     }
     server->router_count = count;
+    server->roster.crowd = (ts_crowd){.after_slice = read_sockets, .context = server};
     if (!open_server(server, loop, options, error)) return server;
     ts_server_close(server);
     return NULL;

@@ -9,7 +9,7 @@
 #include "monitor/run/rates.h"
 
 /* A refresh is followed by a rest this many times as long as it took. */
-enum { REST_PER_REFRESH = 30 };
+enum { REST_PER_REFRESH = 30, REST_PER_CROWD = 10 };
 static const double SHORTEST_TICK = 0.1, LONGEST_TICK = 1; /* seconds */
 
 struct ts_run {
@@ -136,11 +136,27 @@ static void refresh(ts_run *run) {
     run->refresh_cost = run->refreshed - before;
 }
 
+static void set_survey_cost(ts_run *run, double seconds) {
+    if (run->options.crowd) run->options.crowd->survey_cost += seconds - run->survey_cost;
+    run->survey_cost = seconds;
+}
+
+/* All of a crowd's surveys take a small share of the time, and a wide run's delay no others. */
+static double rest_after_survey(const ts_run *run) {
+    const ts_crowd *crowd = run->options.crowd;
+    double shared = crowd ? fmin(crowd->survey_cost, (double)crowd->count * run->survey_cost) : 0;
+    return fmax(REST_PER_REFRESH * run->survey_cost, REST_PER_CROWD * shared);
+}
+
+static void end_slice(const ts_crowd *crowd) {
+    if (crowd && crowd->after_slice) crowd->after_slice(crowd->context);
+}
+
 static void survey_slice(ts_run *run) {
     double before = now();
     run->surveying = !ts_analysis_survey(run->analysis);
     run->surveyed = now();
-    run->survey_cost += run->surveyed - before;
+    set_survey_cost(run, run->survey_cost + run->surveyed - before);
     if (!run->surveying) refresh(run);
 }
 
@@ -163,6 +179,7 @@ static void on_work(uv_idle_t *work) {
     }
     if (run->surveying) survey_slice(run);
     if (!run->has_input && !run->surveying) uv_idle_stop(work);
+    end_slice(run->options.crowd);
 }
 
 static void on_tick(uv_timer_t *tick) {
@@ -174,10 +191,9 @@ static void on_tick(uv_timer_t *tick) {
     bool wanted = due <= 0 || (outdated && age >= LONGEST_TICK && !run->options.source->complete);
     /* A wide run's surveys are rare, and its counts and goals move on between them. */
     if (wanted && age >= REST_PER_REFRESH * run->refresh_cost) {
-        if (run->stale && !run->surveying &&
-            now() - run->surveyed >= REST_PER_REFRESH * run->survey_cost) {
+        if (run->stale && !run->surveying && now() - run->surveyed >= rest_after_survey(run)) {
             run->stale = false;
-            run->survey_cost = 0;
+            set_survey_cost(run, 0);
             survey_slice(run);
             if (run->surveying) uv_idle_start(&run->work, on_work);
         } else {
@@ -187,6 +203,7 @@ static void on_tick(uv_timer_t *tick) {
     if (!outdated && !run->has_input && isinf(due)) return;
     uv_timer_start(tick, on_tick, (uint64_t)(1e3 * fmin(fmax(due, SHORTEST_TICK), LONGEST_TICK)),
                    0);
+    end_slice(run->options.crowd);
 }
 
 static void on_limit(uv_timer_t *limit) {
@@ -203,6 +220,7 @@ ts_run *ts_run_start(uv_loop_t *loop, const ts_run_options *options) {
     if (!run) return NULL;
     memcpy(run->name, options->name, name_size);
     run->options = *options;
+    if (options->crowd) options->crowd->count++;
     run->refreshed = now();
     run->started = run->refreshed - options->elapsed;
     uv_idle_init(loop, &run->work);
@@ -232,6 +250,8 @@ ts_run *ts_run_start(uv_loop_t *loop, const ts_run_options *options) {
 }
 
 void ts_run_close(ts_run *run) {
+    set_survey_cost(run, 0);
+    if (run->options.crowd) run->options.crowd->count--;
     rest(run);
     if (run->analysis) ts_analysis_free(run->analysis);
     run->analysis = NULL;

@@ -7,6 +7,16 @@
 
 typedef struct ts_run ts_run;
 
+/* What the runs on one loop share. All zero is a crowd with no runs. */
+typedef struct ts_crowd {
+    size_t count;
+    double survey_cost; /* the seconds that their last surveys took, together */
+    /* Called between slices of their work, since a turn of the loop has one slice of each. It may
+       do whatever a callback may. */
+    void (*after_slice)(void *context);
+    void *context;
+} ts_crowd;
+
 /* The callbacks come from the loop, never from within a call below, and may close the run. */
 typedef struct ts_run_options {
     const char *name; /* copied */
@@ -15,6 +25,7 @@ typedef struct ts_run_options {
     const ts_settings *settings;
     ts_source *source;
     ts_views *views; /* gets the draws and every snapshot; may be NULL */
+    ts_crowd *crowd; /* must last as long; NULL for a run on its own */
     double elapsed;  /* seconds that a resumed run has already had */
     /* Once, as soon as the status is not TS_RUNNING: the samplers should stop. May be NULL. */
     void (*on_stop)(ts_run *run, void *context);
