@@ -74,6 +74,7 @@ static int start(ts_job_options *options, const ts_arguments *arguments, ts_erro
     options->command = ts_list_strings(&command);
     if (!result && as_told && !options->views.quiet) ts_print_wrapped(stderr, chosen->story);
     if (!result) result = ts_job_serve(options, error);
+    options->command = (ts_strings){&chosen->name, 1};
     ts_list_free(&command);
     return result;
 }
@@ -87,8 +88,7 @@ static int demo_main(ts_call *call, ts_error *error) {
                                 ts_plugin_group()};
     int result = ts_command_parse(call, groups, sizeof groups / sizeof *groups, error);
     if (!result) result = start(&options, &call->arguments, error);
-    ts_job_options_free(&options);
-    return result;
+    return ts_job_conclude(&options, result, error);
 }
 
 const ts_command ts_command_demo = {

@@ -20,8 +20,7 @@ static int report_main(ts_call *call, ts_error *error) {
         result = ts_fail_usage(error, "report needs a file to write, such as -o report.html");
     if (!result) result = ts_job_take_files(&options, call, error);
     if (!result) result = ts_job_summary(&options, error);
-    ts_job_options_free(&options);
-    return result;
+    return ts_job_conclude(&options, result, error);
 }
 
 const ts_command ts_command_report = {

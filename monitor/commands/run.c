@@ -77,7 +77,7 @@ static int advise(ts_job_options *job, ts_call *call, ts_error *error) {
     if (job->chains) return ts_stan_chains_place_id(&call->arguments.operands, &job->advice, error);
     if (call->arguments.before_dashes || !job->settings.goals.count) return 0;
     ts_strings before_dashes = {call->words.items, call->words.count - job->command.count - 1};
-    return ts_stan_chains_advise(before_dashes, job->command, &job->advice, error);
+    return ts_stan_chains_in_parallel(before_dashes, job->command, &job->parallel_command, error);
 }
 
 static void remove_empty_files(const ts_list *paths) {
@@ -114,8 +114,7 @@ static int run_main(ts_call *call, ts_error *error) {
     if (!result && options.follow.count) result = advise(job, call, error);
     if (!result) result = start(&options, error);
     ts_list_free(&options.follow);
-    ts_job_options_free(job);
-    return result;
+    return ts_job_conclude(job, result, error);
 }
 
 const ts_command ts_command_run = {

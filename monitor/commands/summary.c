@@ -9,8 +9,7 @@ static int summary_main(ts_call *call, ts_error *error) {
     int result = ts_command_parse(call, groups, sizeof groups / sizeof *groups, error);
     if (!result) result = ts_job_take_files(&options, call, error);
     if (!result) result = ts_job_summary(&options, error);
-    ts_job_options_free(&options);
-    return result;
+    return ts_job_conclude(&options, result, error);
 }
 
 const ts_command ts_command_summary = {

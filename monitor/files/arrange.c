@@ -148,8 +148,7 @@ static void describe_sampler(const ts_files *files, ts_source *source) {
         const ts_strand *strand = chain->strand;
         source->chains = files->chain_count;
         source->marks_warmup &= layout->marks_warmup;
-        source->thinned |=
-            layout->thinned || (strand && (strand->stride > 1 || strand->skips.count));
+        source->thinned |= layout->thinned || (strand && !ts_strand_has_every_step(strand));
         if (!source->max_treedepth) source->max_treedepth = layout->max_treedepth;
     }
     if (!all_have_come(files)) source->chains = 0;

@@ -63,6 +63,7 @@ typedef struct ts_contents {
     bool in_order;             /* the fields are just the columns */
     char *repeated_name;
 
+    uint64_t body;        /* the offset after the header */
     uint64_t skip_before; /* earlier rows belong to another run */
     uint64_t scanned;     /* the offset after the last whole line */
     uint64_t longest_line;
@@ -101,6 +102,7 @@ typedef struct ts_file {
     ts_standing standing;
     struct stat original; /* as it was before this run, or all zero */
     double doubt_ends;
+    off_t greatest_size; /* while it has counted */
     unsigned era, replacements;
     bool vanished;
     bool continued; /* it was there at the start, and has grown since */
@@ -151,6 +153,8 @@ int ts_strand_add_row(ts_strand *strand, uint64_t offset, uint64_t end, uint64_t
 int ts_strand_spool_row(const ts_file *file, ts_strand *strand, const double *fields,
                         uint64_t draws, ts_error *error);
 void ts_strand_add_step(ts_strand *strand, double step);
+/* Whether each row follows from the one before by one step, as far as a counter shows. */
+bool ts_strand_has_every_step(const ts_strand *strand);
 /* The last one at or before this draw. */
 ts_landmark ts_strand_landmark(const ts_strand *strand, uint64_t draw);
 void ts_strand_free(ts_strand *strand);

@@ -14,7 +14,8 @@ static const ts_option file_options[] = {
     {"resume", NULL, "the sampler is continuing these files, so their old draws count", ts_set_flag,
      offsetof(ts_file_options, resume)},
     {"format", "NAME",
-     "stan, mrbayes, beast, revbayes, coda, cobaya, jsonl or table; default: by the header",
+     "stan, mrbayes, beast, revbayes, phylobayes, coda, cobaya, jsonl or table; default: by the "
+     "header",
      ts_set_text, offsetof(ts_file_options, format)},
     {"max-line", "SIZE", "the longest line to read; default 64M", ts_set_size,
      offsetof(ts_file_options, max_line)},

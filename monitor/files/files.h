@@ -31,7 +31,7 @@ void ts_files_free(ts_files *files);
 
 typedef struct ts_file_info {
     const char *path;   /* NULL while the chain is missing; chains may share a file */
-    const char *format; /* stan, mrbayes, beast, revbayes, coda, cobaya, jsonl, table; or NULL */
+    const char *format; /* its reader's name, or NULL */
     bool finished;      /* the file says so itself, as Stan's trailer does */
 } ts_file_info;
 
@@ -46,6 +46,8 @@ ts_file_info ts_files_chain(const ts_files *files, size_t chain);
 typedef struct ts_following {
     const ts_settings *settings; /* for `expect` and `waive`; must outlive the files */
     size_t copies; /* the samplers that the caller is about to start; 0 if they run already */
+    /* If the sampler will run its chains in turn, the command to use instead; must outlive them. */
+    const char *parallel_command;
 } ts_following;
 
 /* Notes which files are there already, so call it before starting any sampler. The source has no
@@ -59,6 +61,10 @@ int ts_files_update(ts_files *files, double now, ts_error *error);
    Catches up, then ends its chains, or marks them dead. Once every copy has exited the source is
    complete. With no copies, one call stands for all the writers. */
 int ts_files_exited(ts_files *files, size_t copy, bool cleanly, ts_error *error);
+
+/* Whether a file is shorter now than it has been in this run, as while a sampler that saves all its
+   draws again and again is writing it. */
+bool ts_files_are_short(const ts_files *files);
 
 /* Called on the loop when draws, chains, states or warnings may have changed. After a failure,
    which `error` gives, there are no more calls. */

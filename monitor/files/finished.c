@@ -61,7 +61,7 @@ static int scan_all(ts_files *files, ts_error *error) {
 
 static int fail_empty(const ts_file *file, ts_error *error) {
     if (file->contents.layout.companion)
-        return ts_fail(error, "%s is an index; name the chains' files beside it", file->path);
+        return ts_fail(error, "%s holds no chain; name the chains' files beside it", file->path);
     if (file->status.st_size == 0) return ts_fail(error, "%s is empty", file->path);
     return ts_fail(error, "%s holds no header and no draws%s", file->path,
                    file->contents.torn ? ", unless in a last line that lacks its newline" : "");

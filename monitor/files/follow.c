@@ -113,8 +113,19 @@ static int take_sighting(ts_files *files, ts_sighting *sighting, size_t hint, bo
         take_change(files, file, &before);
     else if (!file->copied && (at_start || was_there_before(files, file)))
         meet_old_file(files, file);
+    if (file->standing == TS_FILE_COUNTS && file->status.st_size > file->greatest_size)
+        file->greatest_size = file->status.st_size;
     file->contents.behind = true;
     return 0;
+}
+
+bool ts_files_are_short(const ts_files *files) {
+    for (size_t i = 0; i < files->file_count; i++) {
+        const ts_file *file = files->files[i];
+        struct stat now;
+        if (!stat(file->path, &now) && now.st_size < file->greatest_size) return true;
+    }
+    return false;
 }
 
 /* A sampler that was running when this file was last written shows that it is no leftover. */
@@ -226,6 +237,7 @@ int ts_files_update(ts_files *files, double now, ts_error *error) {
 static int begin(ts_files *files, ts_following following, ts_error *error) {
     files->settings = following.settings;
     files->copies = following.copies;
+    files->parallel_command = following.parallel_command;
     files->copy_states = calloc(following.copies + 1, sizeof *files->copy_states);
     if (!files->copy_states) return ts_fail_memory(error);
     for (size_t i = 0; i < files->patterns.count; i++) {
@@ -270,9 +282,9 @@ static int finish(ts_files *files, bool cleanly, ts_error *error) {
     }
     files->source.complete = true;
     if (ts_files_arrange(files, error)) return error->code;
-    if (files->source.chains || !cleanly) return 0;
-    return ts_fail(error, "the sampler exited without writing any draws to %s",
-                   files->patterns.items[0]);
+    if (files->source.chains) return 0;
+    return ts_fail(error, "the sampler %s without writing any draws to %s",
+                   cleanly ? "exited" : "failed", files->patterns.items[0]);
 }
 
 int ts_files_exited(ts_files *files, size_t copy, bool cleanly, ts_error *error) {

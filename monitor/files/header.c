@@ -21,6 +21,7 @@ static const char *why_not_text(ts_text head, bool whole) {
     if (starts_with(head, "\x1f\x8b")) return "it is compressed; unpack it, or pipe it from zcat";
     if (starts_with(head, "PK\x03\x04")) return "it is a workbook or an archive; save it as CSV";
     if (starts_with(head, "\x89HDF")) return "it is NetCDF or HDF5; save its draws as CSV";
+    if (starts_with(head, "\x93NUMPY")) return "it is a NumPy array; save it with numpy.savetxt";
     size_t size = ts_text_size(head);
     if (whole && memchr(head.begin, '\0', size < 64 ? size : 64)) return "it is not text";
     if (size > 1 && !memchr(head.begin, '\n', size) && memchr(head.begin, '\r', size - 1))
@@ -58,7 +59,7 @@ static int try_head(ts_file *file, ts_text head, bool whole, const ts_file_optio
     if (!contents->reader) return TS_READER_MORE;
     int status = contents->reader->open(&start, &contents->layout, &contents->state, error);
     if (status == 0)
-        contents->scanned =
+        contents->scanned = contents->body =
             (uint64_t)(start.text.begin - head.begin) + contents->layout.header_bytes;
     return status;
 }

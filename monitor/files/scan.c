@@ -25,6 +25,19 @@ static void take_comment(ts_contents *contents, ts_text line) {
     if (rows) contents->layout.marks_warmup = true;
 }
 
+/* Slow chains whose rows are mixed would pass for one chain of independent draws. */
+static int take_step(scan *pass, ts_strand *strand) {
+    enum { FIRST_ROWS = 16, MOST_SETBACKS = 3 };
+    size_t field = pass->contents->step_field;
+    if (field == TS_NO_FIELD) return 0;
+    ts_strand_add_step(strand, pass->fields[field]);
+    if (strand->rows > FIRST_ROWS || strand->restarts.count <= MOST_SETBACKS) return 0;
+    return ts_fail(pass->error,
+                   "the counter '%s' keeps repeating or going back; if the rows mix several "
+                   "chains, name their column 'chain', and if it is a parameter, rename it",
+                   pass->contents->layout.names.items[field]);
+}
+
 static int take_row(scan *pass, ts_text line, uint64_t end) {
     ts_contents *contents = pass->contents;
     const double *fields = pass->fields;
@@ -44,11 +57,9 @@ static int take_row(scan *pass, ts_text line, uint64_t end) {
              ? ts_strand_spool_row(pass->file, strand, fields, (uint64_t)weight, pass->error)
              : ts_strand_add_row(strand, contents->scanned, end, (uint64_t)weight, pass->error)))
         return TS_FAILED;
-    if (contents->step_field != TS_NO_FIELD)
-        ts_strand_add_step(strand, fields[contents->step_field]);
     if (contents->finished) contents->revised = true;
     contents->finished = false;
-    return 0;
+    return take_step(pass, strand);
 }
 
 /* The first column gives the steps, and a draw is whole once the last column has it. */
@@ -73,14 +84,27 @@ static int take_stacked(scan *pass, ts_text line, uint64_t end) {
     return 0;
 }
 
+/* A run that appends to an earlier run's file may begin with the same header. */
+static bool is_earlier(const scan *pass, ts_text line, uint64_t size) {
+    const ts_contents *contents = pass->contents;
+    if (contents->scanned < contents->skip_before) return true;
+    if (!contents->skip_before || contents->strand_count || size > contents->body) return false;
+    ts_buffer buffer = {0};
+    ts_text header;
+    bool same =
+        !ts_file_read(pass->file, contents->body - size, size, &buffer, &header, pass->error) &&
+        ts_text_size(header) == size && !memcmp(header.begin, line.begin, size);
+    free(buffer.bytes);
+    return same;
+}
+
 /* `size` includes the line's ending. */
 static int take_line(scan *pass, ts_text line, uint64_t size) {
     ts_contents *contents = pass->contents;
     uint64_t end = contents->scanned + size;
     int status = 0;
     if (size > contents->longest_line) contents->longest_line = size;
-    ts_line_kind kind =
-        contents->scanned < contents->skip_before ? TS_LINE_BLANK : ts_line_classify(line);
+    ts_line_kind kind = is_earlier(pass, line, size) ? TS_LINE_BLANK : ts_line_classify(line);
     if (size > pass->options->max_line)
         status = ts_fail_long_line(pass->options, pass->error);
     else if (kind == TS_LINE_COMMENT)

@@ -58,6 +58,7 @@ struct ts_files {
     /* Only while following */
     const ts_settings *settings;
     size_t copies;
+    const char *parallel_command;
     ts_copy_state *copy_states;
     bool chain_per_copy;
     double now, began_at, first_draw_at; /* the last two are NaN until then */

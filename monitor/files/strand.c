@@ -114,6 +114,7 @@ static void note_jump(ts_jumps *jumps, double from, double to) {
 void ts_strand_add_step(ts_strand *strand, double step) {
     double last = strand->step, move = step - last;
     strand->step = step;
+    if (isnan(step)) strand->step = last + strand->stride; /* so that it hides no skip */
     if (move <= 0) note_jump(&strand->restarts, last, step);
     if (!(move > 0) || move == strand->stride) return;
     bool first_move_was_odd = strand->rows == 3 && move < strand->stride;
@@ -122,6 +123,10 @@ void ts_strand_add_step(ts_strand *strand, double step) {
     else if (strand->stride > 0)
         note_jump(&strand->skips, last, step);
     if (first_move_was_odd || strand->stride == 0) strand->stride = move;
+}
+
+bool ts_strand_has_every_step(const ts_strand *strand) {
+    return strand->stride <= 1 && !strand->skips.count && !strand->restarts.count;
 }
 
 ts_landmark ts_strand_landmark(const ts_strand *strand, uint64_t draw) {

@@ -54,13 +54,14 @@ static void warn_of_columns(const ts_file *file, json_t *warnings) {
 
 static void warn_of_rows(const ts_files *files, json_t *warnings) {
     roll torn = {0}, empty = {0}, stumps = {0}, appended = {0};
-    bool first = true;
+    bool first = true, has_draws = false;
     for (size_t i = 0; i < files->file_count; i++) {
         const ts_file *file = files->files[i];
         const ts_contents *contents = &file->contents;
         if (file->standing != TS_FILE_COUNTS || contents->layout.companion) continue;
         if (contents->opened && first) warn_of_columns(file, warnings);
         if (contents->opened) first = false;
+        has_draws |= contents->strand_count > 0;
         if (contents->torn) enrol(&torn, file->path);
         if (contents->opened && contents->skip_before) enrol(&appended, file->path);
         if (file->whole && !contents->strand_count) enrol(&empty, file->path);
@@ -73,7 +74,8 @@ static void warn_of_rows(const ts_files *files, json_t *warnings) {
                 "the last line of %s was left out: it has no newline, so it "
                 "may be torn; add the newline if it is whole",
                 torn.text);
-    if (empty.count) ts_warn(warnings, "no-draws", "there are no draws in %s", empty.text);
+    if (empty.count && has_draws)
+        ts_warn(warnings, "no-draws", "there are no draws in %s", empty.text);
     if (stumps.count)
         ts_warn(warnings, "short-file", "fewer draws than the index gives are whole in %s",
                 stumps.text);
@@ -103,7 +105,7 @@ static void warn_of_steps(const ts_files *files, bool restarts, json_t *warnings
     else
         ts_warn(warnings, "step-skip",
                 "the step counter skips in %s, first from %.15g to %.15g; "
-                "every row was used as if none were missing",
+                "the rows that are there all count, but regenerations need every step",
                 chains.text, first.from, first.to);
 }
 
@@ -150,6 +152,7 @@ static size_t queued_chains(const ts_files *files, bool *sure) {
         idle += !chain->strand;
         ended += chain->file->contents.finished;
     }
+    if (files->parallel_command && !queued) queued = files->chain_count ? files->chain_count : 1;
     *sure = queued > 0;
     if (queued) return idle || files->chain_count < queued ? queued : 0;
     bool suspicious = idle && (ended || files->now - files->first_draw_at >= 20);
@@ -160,22 +163,27 @@ static void warn_of_queue(const ts_files *files, json_t *warnings) {
     bool sure;
     size_t queued = queued_chains(files, &sure);
     if (!queued) return;
+    char example[160];
+    snprintf(example, sizeof example,
+             "tourstop run --chains %zu --follow 'output_*.csv' -- ./model id={chain} sample "
+             "output file=output_{chain}.csv",
+             queued);
     ts_warn(warnings, "sequential-chains",
-            "the sampler %s its chains one after another, so no goal "
-            "can be met before the last has started; start a process for each instead, as in: "
-            "tourstop run --chains %zu --follow 'output_*.csv' -- ./model id={chain} sample output "
-            "file=output_{chain}.csv",
-            sure ? "runs" : "may be running", queued);
+            "the sampler %s its chains one after another, so no goal can be met before the last "
+            "has started; start them side by side: %s",
+            sure ? "runs" : "may be running",
+            files->parallel_command ? files->parallel_command : example);
 }
 
 static void warn_of_chains(const ts_files *files, json_t *warnings) {
     roll missing = {0}, silent = {0}, died = {0}, waived = {0};
-    size_t first_missing = 0, first_silent = 0;
+    size_t first_missing = 0, first_silent = 0, first_dead = 0;
     bool overdue = files->now - files->first_draw_at >= TS_GATHERING;
     for (size_t i = 0; i < files->chain_count; i++) {
         ts_file_chain_state state = ts_files_state(files, i);
         if (state == TS_CHAIN_MISSING && overdue && !missing.count) first_missing = i + 1;
         if (state == TS_CHAIN_SILENT && !silent.count) first_silent = i + 1;
+        if (state == TS_CHAIN_DIED && !died.count) first_dead = i + 1;
         if (state == TS_CHAIN_MISSING && overdue) enrol_chain(&missing, files, i);
         if (state == TS_CHAIN_SILENT) enrol_chain(&silent, files, i);
         if (state == TS_CHAIN_DIED) enrol_chain(&died, files, i);
@@ -191,14 +199,22 @@ static void warn_of_chains(const ts_files *files, json_t *warnings) {
                 "nothing has come for a while from %s, and the run waits; "
                 "--waive %zu goes on without that chain",
                 silent.text, first_silent);
-    if (died.count)
+    if (died.count == files->chain_count && died.count)
         ts_warn(warnings, "chain-died", "the sampler exited before the end of %s", died.text);
+    else if (died.count)
+        ts_warn(warnings, "chain-died",
+                "the sampler exited before the end of %s, so later draws of the others can meet no "
+                "goal; to go on without that chain, start again with --waive %zu, or use `tourstop "
+                "summary` on the other files",
+                died.text, first_dead);
     if (waived.count)
         ts_warn(warnings, "chain-waived", "the run went on without waiting for %s", waived.text);
 }
 
 static void warn_of_absence(const ts_files *files, json_t *warnings) {
     if (ts_files_count(files) || files->now - files->began_at < TS_GATHERING) return;
+    for (size_t i = 0; i < files->file_count; i++)
+        if (files->files[i]->standing != TS_FILE_COUNTS) return; /* `leftover` says why */
     roll patterns = {0};
     for (size_t i = 0; i < files->patterns.count; i++) enrol(&patterns, files->patterns.items[i]);
     ts_warn(warnings, "no-files", "nothing has been written to %s yet", patterns.text);

@@ -9,9 +9,9 @@ double ts_job_now(void) {
     return (double)uv_hrtime() * 1e-9;
 }
 
-const char *ts_job_name(const ts_job *job) {
-    const ts_job_options *options = job->options;
+const char *ts_job_name(const ts_job_options *options) {
     if (options->name) return options->name;
+    if (!options->command.count && !options->patterns.count) return "";
     const char *path = options->command.count ? *options->command.items : *options->patterns.items;
     return !strcmp(path, "-") ? "stdin" : *basename(path) ? basename(path) : path;
 }
@@ -50,9 +50,13 @@ void ts_job_on_finish(ts_run *run, void *context) {
     if (job->result) ts_run_release(job->result);
     ts_run_hold(run);
     job->result = run;
+    job->options->has_result = true;
     job->finished = ts_job_now();
     job->exit_status = worse(job->exit_status, ts_run_exit_status(run));
     if (ts_run_error(run)) ts_job_report(job, ts_run_error(run));
+    const char *unrecorded = ts_run_late_warning(run, "recording-failed");
+    ts_error error;
+    if (unrecorded && ts_fail(&error, "%s", unrecorded)) ts_job_report(job, &error);
     ts_job_nudge(job);
 }
 
@@ -76,6 +80,26 @@ int ts_job_close(ts_job *job, int outcome, ts_error *error) {
     ts_family_free(&job->family);
     ts_family_free(&job->commanded);
     if (outcome) return outcome;
-    if (job->failure.code) return -job->failure.code;
+    if (job->failure.code) return -(*error = job->failure).code;
     return job->exit_status ? job->exit_status : job->crashes > 0;
+}
+
+static void print_failure(const ts_job_options *options, const ts_error *error) {
+    static const ts_source_methods no_methods = {0};
+    ts_source nothing = {.methods = &no_methods, .complete = true};
+    ts_analysis *analysis = ts_analysis_create(&options->settings, &nothing, (ts_tap){0});
+    if (!analysis) return;
+    ts_analysis_fail(analysis, error);
+    json_t *snapshot = ts_analysis_snapshot(analysis, ts_job_name(options));
+    /* A failure to write is found when standard output is last flushed. */
+    if (snapshot) (void)ts_views_print(snapshot, &options->views, &(ts_error){0});
+    json_decref(snapshot);
+    ts_analysis_free(analysis);
+}
+
+int ts_job_conclude(ts_job_options *options, int result, const ts_error *error) {
+    if (result && result != TS_HELPED && options->views.json && !options->has_result)
+        print_failure(options, error);
+    ts_job_options_free(options);
+    return result;
 }

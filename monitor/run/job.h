@@ -18,13 +18,15 @@ typedef struct ts_job_options {
 
     ts_strings command; /* the sampler to start, if any */
     uint64_t chains;
-    ts_list patterns; /* the files to read */
-    ts_list outputs;  /* each copy's file for its standard output */
-    ts_list advice;   /* about the command, to be said at the start */
+    ts_list patterns;       /* the files to read */
+    ts_list outputs;        /* each copy's file for its standard output */
+    ts_list advice;         /* about the command, to be said at the start */
+    char *parallel_command; /* as in ts_following */
     ts_list pids;
     const char *stop_command;
     double grace;
     bool disposable; /* the sampler's draws are of no use without the monitor */
+    bool has_result; /* set once a run has finished */
 } ts_job_options;
 
 /* --name and --record. */
@@ -37,6 +39,9 @@ int ts_job_take_files(ts_job_options *options, ts_call *call, ts_error *error);
 /* Puts these settings beneath the user's. */
 int ts_job_set_defaults(ts_job_options *options, ts_strings defaults, ts_error *error);
 void ts_job_options_free(ts_job_options *options);
+/* Ends a command, and returns its `result`: frees the options and, if it failed with no run to say
+   so, gives --json a snapshot of the failure. */
+int ts_job_conclude(ts_job_options *options, int result, const ts_error *error);
 
 /* Each does a whole command's work, and returns as a command's main does. */
 int ts_job_serve(ts_job_options *options, ts_error *error);   /* clients of a private socket */
@@ -104,6 +109,6 @@ void ts_job_report(ts_job *job, const ts_error *error);
 void ts_job_stop_samplers(ts_job *job);
 /* Has `poll` called on the loop's next turn. */
 void ts_job_nudge(ts_job *job);
-const char *ts_job_name(const ts_job *job);
+const char *ts_job_name(const ts_job_options *options);
 
 #endif

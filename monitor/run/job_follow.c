@@ -105,9 +105,15 @@ static bool poll_run(ts_job *job) {
     return job->result;
 }
 
+static bool is_saving(const void *files) {
+    return ts_files_are_short(files);
+}
+
 static void prepare_stop(ts_job *job) {
     follow_job *follow = (follow_job *)job;
     job->stopper.sampler = sampler_of(follow->files);
+    job->stopper.is_saving = is_saving;
+    job->stopper.context = follow->files;
     note_written_files(follow);
 }
 
@@ -144,7 +150,8 @@ static int watch(follow_job *follow, ts_error *error) {
     const ts_job_options *options = job->options;
     size_t copies = options->chains ? options->chains : options->command.count > 0;
     if (ts_files_follow(ts_list_strings(&options->patterns), &options->files,
-                        (ts_following){&options->settings, copies}, &follow->files, error) ||
+                        (ts_following){&options->settings, copies, options->parallel_command},
+                        &follow->files, error) ||
         ts_source_run_start(&follow->one, job, ts_files_source(follow->files), on_stop, error) ||
         ts_files_watch(follow->files, &job->loop, on_files_changed, job, error))
         return error->code;

@@ -1,4 +1,5 @@
 #include <limits.h>
+#include <stdlib.h>
 
 #include "monitor/run/job.h"
 
@@ -61,6 +62,7 @@ int ts_job_set_defaults(ts_job_options *options, ts_strings defaults, ts_error *
 
 void ts_job_options_free(ts_job_options *options) {
     ts_settings_free(&options->settings);
+    free(options->parallel_command);
     ts_list_free(&options->advice);
     ts_list_free(&options->patterns);
     ts_list_free(&options->outputs);

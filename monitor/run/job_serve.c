@@ -78,7 +78,7 @@ int ts_job_serve(ts_job_options *options, ts_error *error) {
                              .limits = options->limits,
                              .views = job->views,
                              .record = options->record,
-                             .name = ts_job_name(job),
+                             .name = ts_job_name(options),
                              .chains = options->chains,
                              .on_start = on_start,
                              .on_finish = ts_job_on_finish,

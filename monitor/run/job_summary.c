@@ -35,10 +35,12 @@ static int replay(ts_job_options *options, ts_error *error) {
     ts_journal *journal = ts_journal_replay(options->patterns.items[0], error);
     if (!journal) return error->code;
     ts_job job = {0};
+    const char *name = options->name;
     int result = adopt_options(options, ts_journal_describe(journal), error);
     if (!result) result = ts_job_open(&job, options, TS_VIEWS_FINISHED, error);
     if (!result)
         result = analyse(&job, ts_journal_source(journal), ts_journal_halted(journal), error);
+    options->name = name; /* the recording's goes with it */
     ts_journal_close(journal);
     return result;
 }

@@ -308,6 +308,10 @@ void ts_run_warn(ts_run *run, const char *code, const char *format, ...) {
     ts_run_wake(run);
 }
 
+const char *ts_run_late_warning(const ts_run *run, const char *code) {
+    return run->finished ? json_string_value(json_object_get(run->notes, code)) : NULL;
+}
+
 ts_status ts_run_status(const ts_run *run) {
     return run->status;
 }

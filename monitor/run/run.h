@@ -56,6 +56,9 @@ void ts_run_fail(ts_run *run, const ts_error *error);
 void ts_run_warn(ts_run *run, const char *code, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
+/* That message, if it came after the run's last snapshot; or NULL. */
+const char *ts_run_late_warning(const ts_run *run, const char *code);
+
 /* Adds a field to the final snapshot of a held run, and takes the reference to `value`. */
 void ts_run_annotate(ts_run *run, const char *field, json_t *value);
 

@@ -4,13 +4,13 @@ int ts_source_run_start(ts_source_run *one, ts_job *job, ts_source *source,
                         void (*on_stop)(ts_run *, void *job), ts_error *error) {
     const ts_job_options *options = job->options;
     if (options->record) {
-        ts_journal_run about = {.name = ts_job_name(job),
+        ts_journal_run about = {.name = ts_job_name(options),
                                 .options = ts_list_strings(&options->settings.spelled)};
         one->recorder = ts_recorder_create(source, options->record, &about, error);
         if (!one->recorder || ts_recorder_update(one->recorder, error)) return error->code;
         source = ts_recorder_source(one->recorder);
     }
-    job->run = one->run = ts_run_start(&job->loop, &(ts_run_options){.name = ts_job_name(job),
+    job->run = one->run = ts_run_start(&job->loop, &(ts_run_options){.name = ts_job_name(options),
                                                                      .settings = &options->settings,
                                                                      .source = source,
                                                                      .views = job->views,

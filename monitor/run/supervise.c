@@ -84,8 +84,9 @@ static void interrupt(ts_job *job, int signal) {
     if (job->sparing && can_stop_samplers(job))
         ts_views_say(job->views, "leaving the sampler running");
     job->stopper.impatient = signal == SIGTERM || job->stopper.active;
-    job->methods->halt(job, TS_STOPPED);
+    /* In this order, since busy samplers could leave no time for catching up with them. */
     ts_job_stop_samplers(job);
+    job->methods->halt(job, TS_STOPPED);
 }
 
 static void insist(ts_job *job) {

@@ -59,16 +59,15 @@ static void print_command(FILE *line, ts_strings command) {
     if (!has_file) fputs(" output file=output_" TS_CHAIN_MARK ".csv", line);
 }
 
-int ts_stan_chains_advise(ts_strings options, ts_strings command, ts_list *advice,
-                          ts_error *error) {
+int ts_stan_chains_in_parallel(ts_strings options, ts_strings command, char **text,
+                               ts_error *error) {
     long chains = number_of(command, "num_chains=", NULL);
     long threads = number_of(command, "num_threads=", getenv("STAN_NUM_THREADS"));
     long cores = uv_available_parallelism();
     if (chains <= (threads < 0 || threads > cores ? cores : threads) || chains < 2) return 0;
 
-    char *text = NULL;
     size_t length;
-    FILE *line = open_memstream(&text, &length);
+    FILE *line = open_memstream(text, &length);
     if (!line) return ts_fail_memory(error);
     fprintf(line, "tourstop run --chains %ld", chains);
     for (size_t i = 0; i < options.count; i++) {
@@ -77,15 +76,7 @@ int ts_stan_chains_advise(ts_strings options, ts_strings command, ts_list *advic
     }
     fputs(" --", line);
     print_command(line, command);
-    int result = fclose(line) ? ts_fail_memory(error) : 0;
-    if (!result)
-        result = ts_list_addf(
-            advice, error,
-            "warning: CmdStan will run these %ld chains one after another, and no goal "
-            "can be met until the last has begun. Start them side by side: %s",
-            chains, text);
-    free(text);
-    return result;
+    return fclose(line) ? ts_fail_memory(error) : 0;
 }
 
 static bool belongs_to_sample(const char *word) {

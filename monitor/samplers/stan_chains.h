@@ -5,9 +5,10 @@
 #include "monitor/cli/list.h"
 
 /* num_chains runs them one after another unless it has a thread and a core for each. If `command`
-   will do that, adds to `advice` a warning that ends in a line to paste, which has `options`, those
+   will do that, sets `*text`, which the caller frees, to a line to paste that has `options`, those
    of `run`, and starts a process for each chain. */
-int ts_stan_chains_advise(ts_strings options, ts_strings command, ts_list *advice, ts_error *error);
+int ts_stan_chains_in_parallel(ts_strings options, ts_strings command, char **text,
+                               ts_error *error);
 
 /* CmdStan refuses "sample id={chain} num_samples=N", because id= closes the section. In just that
    case this moves id= to the end, where it means the same, and adds a note to `advice`. */

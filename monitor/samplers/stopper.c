@@ -4,6 +4,10 @@
 
 static const double LONGEST_PAUSE = 1; /* seconds */
 
+static double seconds_since(uint64_t moment) {
+    return (double)(uv_hrtime() - moment) * 1e-9;
+}
+
 static int next_signal(const ts_stopper *stopper) {
     if (stopper->signal == SIGINT && stopper->sampler != TS_SAMPLER_MRBAYES) return SIGTERM;
     if (stopper->signal) return SIGKILL;
@@ -15,20 +19,35 @@ static int next_signal(const ts_stopper *stopper) {
 
 /* A fatal signal can cut a write short, but a pause waits for its end. Nor can a paused process
    start another that would miss the signal. */
+static void pause_family(ts_stopper *stopper) {
+    stopper->pausing = true;
+    stopper->deferring = false;
+    stopper->since = uv_hrtime();
+    ts_family_signal(stopper->family, SIGSTOP);
+}
+
 void ts_stopper_insist(ts_stopper *stopper) {
+    if (stopper->signal) stopper->is_saving = NULL;
     if (stopper->pausing) return;
     int signal = next_signal(stopper);
     if (stopper->signal && signal != stopper->signal)
         ts_views_say(stopper->views, "the sampler has not stopped; sending %s",
                      signal == SIGKILL ? "SIGKILL" : "SIGTERM");
     stopper->signal = signal;
-    stopper->pausing = true;
-    stopper->since = uv_hrtime();
-    ts_family_refresh(stopper->family);
-    ts_family_signal(stopper->family, SIGSTOP);
+    pause_family(stopper);
+}
+
+static bool is_saving(const ts_stopper *stopper) {
+    return stopper->is_saving && seconds_since(stopper->began) < stopper->grace &&
+           stopper->is_saving(stopper->context);
 }
 
 static void deliver(ts_stopper *stopper) {
+    stopper->deferring = is_saving(stopper);
+    if (stopper->deferring) {
+        ts_family_signal(stopper->family, SIGCONT);
+        return;
+    }
     /* MrBayes asks "Do you really want to stop the run (y/n)?" */
     if (stopper->sampler == TS_SAMPLER_MRBAYES && stopper->signal == SIGINT && stopper->children)
         ts_children_answer(stopper->children, "y\n");
@@ -41,7 +60,7 @@ static void deliver(ts_stopper *stopper) {
 void ts_stopper_start(ts_stopper *stopper) {
     if (stopper->active) return;
     stopper->active = true;
-    stopper->since = uv_hrtime();
+    stopper->began = stopper->since = uv_hrtime();
     if (!stopper->asked) ts_stopper_insist(stopper);
 }
 
@@ -54,10 +73,12 @@ static bool has_agreed(const ts_stopper *stopper) {
 
 void ts_stopper_poll(ts_stopper *stopper) {
     if (!stopper->active || !stopper->family->count) return;
-    double waited = (double)(uv_hrtime() - stopper->since) * 1e-9;
+    double waited = seconds_since(stopper->since);
     if (!stopper->pausing) {
         if (waited >= stopper->grace && (stopper->impatient || !has_agreed(stopper)))
             ts_stopper_insist(stopper);
+    } else if (stopper->deferring) {
+        if (!is_saving(stopper)) pause_family(stopper);
     } else if (ts_family_is_paused(stopper->family) || waited >= LONGEST_PAUSE) {
         deliver(stopper);
     } else {

@@ -14,11 +14,15 @@ typedef struct ts_stopper {
     bool impatient; /* insist even on a sampler that has agreed to stop and is tidying up */
     ts_sampler sampler;
     bool asked; /* by other means, so the first thing to do is wait */
+    /* Whether the first signal would now leave a file half saved. May be NULL. */
+    bool (*is_saving)(const void *context);
+    const void *context;
 
     bool active;
-    int signal;     /* the last one chosen, or 0 */
-    bool pausing;   /* it has yet to be sent */
-    uint64_t since; /* uv_hrtime when this stage began */
+    int signal;            /* the last one chosen, or 0 */
+    bool pausing;          /* it has yet to be sent */
+    bool deferring;        /* the processes run again for a moment, to finish saving */
+    uint64_t began, since; /* uv_hrtime when the stop began, and this stage of it */
 } ts_stopper;
 
 void ts_stopper_start(ts_stopper *stopper);

@@ -38,8 +38,8 @@ void ts_columns_close(void *state) {
 }
 
 ts_field_role ts_role_of_name(ts_text name) {
-    static const char *const chains[] = {".chain",   "chain",        "chain__",
-                                         "chain_id", "Replicate_ID", NULL};
+    static const char *const chains[] = {".chain",       "chain",  "chain__", "chain_id",
+                                         "Replicate_ID", "walker", NULL};
     static const char *const steps[] = {".iteration", "iteration", "iter",   "iter__",
                                         ".draw",      "draw",      "draw__", NULL};
     if (ts_text_among(name, chains)) return TS_FIELD_CHAIN;

@@ -78,12 +78,12 @@ size_t ts_line_number(const ts_file_start *start, const char *at) {
 /* pandas names its columns 0, 1, 2, … when it has no names. */
 static bool counts_columns(ts_text line, ts_text next, char separator) {
     ts_text cell;
-    double value, count = 0;
+    double value, count = 0, fewest = *line.begin == separator && separator != ' ' ? 1 : 2;
     while (ts_field_next(&line, separator, &cell))
         if (ts_cell_read(cell, '.', NULL, &value) != TS_CELL_EMPTY &&
             (value != count++ || ts_text_has(cell, ".")))
             return false;
-    return count >= 2 && ts_text_has(next, ".");
+    return count >= fewest && ts_text_has(next, ".");
 }
 
 static void sample_rows(ts_dialect *dialect, const char *end) {

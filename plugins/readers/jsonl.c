@@ -108,11 +108,17 @@ static int index_names(jsonl *file, ts_layout *layout, ts_error *error) {
     return 0;
 }
 
+/* RevBayes writes one above its draws. */
+static bool is_mcon_header(ts_text line) {
+    return ts_text_has(line, "\"format\":\"MCON\"");
+}
+
 /* The first line that opens an object or a list of them, below a short title at most. */
 static bool find_json(const ts_file_start *start, ts_text *line) {
     ts_text rest = start->text;
     for (int i = 0; i < 4 && ts_row_next(&rest, line); i++) {
         ts_text bare = ts_text_trim(*line);
+        if (i == 0 && is_mcon_header(bare)) continue;
         if (ts_text_starts(bare, i ? "{\"" : "{") || ts_text_starts(bare, "[{") ||
             ts_text_is(bare, "["))
             return true;
@@ -129,9 +135,11 @@ static bool recognises(const ts_file_start *start) {
 static int open_jsonl(const ts_file_start *start, ts_layout *layout, void **state,
                       ts_error *error) {
     ts_text rest = start->text, line;
-    if (!find_json(start, &line) && !ts_row_next(&rest, &line)) return TS_READER_MORE;
+    if (!find_json(start, &line) && (!ts_row_next(&rest, &line) || is_mcon_header(line)))
+        return TS_READER_MORE;
     if (ts_text_starts(ts_text_trim(line), "["))
         return ts_fail(error, "it is one JSON array; put each draw on a line, as jq -c '.[]' does");
+    layout->phylogenetic = is_mcon_header((ts_text){start->text.begin, line.begin});
     layout->header_bytes = (size_t)(line.begin - start->text.begin);
     jsonl *file = *state = calloc(1, sizeof *file);
     if (!file) return ts_fail_memory(error);

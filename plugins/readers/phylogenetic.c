@@ -1,4 +1,4 @@
-/* The traces of MrBayes, BEAST and RevBayes: tables whose first column counts steps. */
+/* The traces of MrBayes, BEAST, RevBayes and PhyloBayes: tables whose first column counts steps. */
 #include "plugins/readers/readers.h"
 #include "plugins/readers/table.h"
 
@@ -35,12 +35,18 @@ static bool is_revbayes(const ts_file_start *start) {
     return ts_text_has(header, "Posterior") && ts_text_has(header, "Likelihood");
 }
 
+static bool is_phylobayes(const ts_file_start *start) {
+    ts_text text = start->text;
+    if (ts_text_starts(text, "#")) text.begin++;
+    return ts_text_starts(text, "iter\ttime\ttopo\t") || ts_text_starts(text, "cycle\t#treegen\t");
+}
+
 static int open_trace(const ts_file_start *start, ts_layout *layout, void **state,
                       ts_error *error) {
     layout->phylogenetic = true;
     int status = ts_table_open(start, true, layout, state, error);
     if (status) return status;
-    static const char *const counters[] = {"Gen", "state", "Sample", "Iteration", NULL};
+    static const char *const counters[] = {"Gen", "state", "Sample", "Iteration", "cycle", NULL};
     ts_columns *columns = *state;
     if (ts_text_among(ts_text_of(columns->names[0]), counters)) columns->roles[0] = TS_FIELD_STEP;
     return 0;
@@ -57,6 +63,18 @@ static int open_beast(const ts_file_start *start, ts_layout *layout, void **stat
                       ts_error *error) {
     layout->missing = "N"; /* from the ESS logger, until it has a figure */
     return open_trace(start, layout, state, error);
+}
+
+static int open_phylobayes(const ts_file_start *start, ts_layout *layout, void **state,
+                           ts_error *error) {
+    /* These describe the computation: `topo` is the share of time spent on the topology. */
+    static const char *const costs[] = {"time", "topo", "#treegen", NULL};
+    int status = open_trace(start, layout, state, error);
+    ts_columns *columns = *state;
+    for (size_t i = 0; !status && i < columns->count; i++)
+        if (ts_text_among(ts_text_of(columns->names[i]), costs))
+            columns->roles[i] = TS_FIELD_IGNORED;
+    return status;
 }
 
 const ts_reader ts_reader_mrbayes = {
@@ -80,5 +98,13 @@ const ts_reader ts_reader_revbayes = {
     .description = "RevBayes logs, of one run or merged",
     .recognises = is_revbayes,
     .open = open_trace,
+    .close = ts_columns_close,
+};
+
+const ts_reader ts_reader_phylobayes = {
+    .name = "phylobayes",
+    .description = "PhyloBayes .trace files",
+    .recognises = is_phylobayes,
+    .open = open_phylobayes,
     .close = ts_columns_close,
 };

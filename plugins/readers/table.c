@@ -22,6 +22,7 @@ typedef struct survey {
     size_t points, commas; /* cells that are numbers only with that decimal mark */
     ts_text grouped;       /* such as 1,234 */
     bool sure_of_commas, in_doubt;
+    bool numbered_rows; /* the first column has no name, and rises */
 } survey;
 
 static bool may_be_thousands(ts_text cell) {
@@ -45,6 +46,11 @@ static ts_cell_kind read_either_way(survey *table, ts_text cell, double *value) 
 /* Such as 1.234,5 or (0.3) or 50%: a parameter's column must be refused for it, not left out. */
 static bool is_dressed_number(ts_text cell) {
     bool digits = false;
+    /* The ends of a list that was printed as a row. */
+    if (*cell.begin == '[' && cell.end[-1] != ']')
+        cell.begin++;
+    else if (*cell.begin != '[' && cell.end[-1] == ']')
+        cell.end--;
     for (const char *at = cell.begin; at < cell.end; at++) {
         bool digit = *at >= '0' && *at <= '9';
         bool in_date = *at == '-' && digits && at + 1 < cell.end && !strchr("eEdD", at[-1]);
@@ -91,9 +97,10 @@ static ts_field_role role_of(survey *table, ts_text name, size_t index, const sa
     static const char *const counters[] = {"step",  "state", "sample", "gen", "generation",
                                            "cycle", "index", "row",    "it",  "sweep",
                                            "...1",  "id",    NULL};
-    bool unnamed = name.begin == name.end || ts_text_is(name, "Unnamed: 0");
+    bool unnamed = name.begin == name.end || ts_text_starts(name, "Unnamed: ");
     bool fractions = column->wholes < column->numbers;
-    if (unnamed && (column->empties == column->rows || (index == 0 && !fractions)))
+    bool first = index == 0 || ts_text_starts(name, "Unnamed: 0");
+    if (unnamed && (column->empties == column->rows || (first && !fractions)))
         return TS_FIELD_IGNORED;
     ts_field_role named = fractions ? TS_FIELD_VALUE : ts_role_of_name(name);
     if (named == TS_FIELD_CHAIN) {
@@ -141,13 +148,25 @@ static int add_columns(survey *table, ts_layout *layout, void **state, ts_error 
         if (anonymous) snprintf(made_up, sizeof made_up, "V%zu", i + 1);
         if (!dialect->header.begin) name = ts_text_of(made_up);
         ts_field_role role = role_of(table, name, i, &column);
+        if (anonymous && i == 0 && count > 1)
+            table->numbered_rows =
+                rises(table, &column) >= (dialect->header.begin ? 1 : TS_SAMPLED_ROWS - 1);
+        if (anonymous && i == 1 && role == TS_FIELD_VALUE && column.wholes == column.rows &&
+            layout->roles[0] == TS_FIELD_IGNORED && !table->numbered_rows)
+            return ts_fail(error, "its first two columns have no names; if they are the chain and "
+                                  "the draw, name them so");
         if (ts_columns_add(state, anonymous ? ts_text_of(made_up) : name, role, layout, error))
             return error->code;
         undouble_quotes(((ts_columns *)*state)->names[i]);
     }
-    if (!dialect->header.begin)
-        layout->note = "has no header, so its columns are named V1, V2 and so on";
     return 0;
+}
+
+/* Row numbers show which steps are missing, unless they run across chains. */
+static void count_by_rows(ts_columns *columns) {
+    for (size_t i = 1; i < columns->count; i++)
+        if (columns->roles[i] == TS_FIELD_STEP || columns->roles[i] == TS_FIELD_CHAIN) return;
+    columns->roles[0] = TS_FIELD_STEP;
 }
 
 static int choose_decimal_mark(const survey *table, ts_layout *layout, ts_error *error) {
@@ -204,7 +223,14 @@ int ts_table_open(const ts_file_start *start, bool from_sampler, ts_layout *layo
     layout->header_bytes = (size_t)(table.dialect.body - start->text.begin);
     if (add_columns(&table, layout, state, error)) return error->code;
     if (!*state) return TS_READER_MORE;
-    bool in_doubt = table.in_doubt || layout->separator == ';' || !table.dialect.header.begin;
+    if (table.numbered_rows) count_by_rows(*state);
+    if (!table.dialect.header.begin)
+        layout->note = table.numbered_rows
+                           ? "has no header, so its first column, which rises, is taken to count "
+                             "steps, and the others are named V2, V3 and so on"
+                           : "has no header, so its columns are named V1, V2 and so on";
+    bool in_doubt = table.in_doubt || layout->separator == ';' || !table.dialect.header.begin ||
+                    layout->roles[0] == TS_FIELD_IGNORED || table.numbered_rows;
     if (in_doubt && !from_sampler && !start->whole && table.dialect.row_count < TS_SAMPLED_ROWS)
         return TS_READER_MORE;
     if (choose_decimal_mark(&table, layout, error)) return error->code;

@@ -80,6 +80,13 @@ def test_a_file_from_an_earlier_run_counts_only_with_resume():
     assert snapshot("run", "--resume", "--follow", "out_9.csv", "--", *command)["received"] == 600
 
 
+def test_a_run_that_appends_may_repeat_the_header():
+    command = ("sh", "-c", f"{IN_SHELL} --draws 100 >> out.csv")
+    subprocess.run(command, check=True)
+    result = snapshot("run", "--follow", "out.csv", "--", *command, status=0)
+    assert (result["received"], line_count("out.csv")) == (100, 202)
+
+
 def test_a_torn_last_line_is_cut():
     done = tourstop("run", *GOAL, "--follow", "out.csv", "--", *SAMPLER, "out.csv", "--tear")
     assert done.returncode == 0
@@ -125,6 +132,50 @@ def test_a_command_that_writes_no_file_is_an_error():
     done = tourstop("run", "--follow", "out_*.csv", "--", "true")
     assert done.returncode == 1
     assert "out_*.csv" in done.stderr
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ("run", "--", "true"),
+        ("run", "--", "false"),
+        ("run", "--", "no-such-sampler"),
+        ("run", "--stdout", "--", "no-such-sampler"),
+        ("run", "--follow", "out.csv", "--", "false"),
+        ("follow", "--log", "no/such/folder", "out.csv"),
+        ("summary", "out.csv"),
+    ],
+)
+def test_a_failure_before_any_draw_still_gives_one_snapshot(words):
+    result = snapshot(*words, status=1)
+    assert (result["status"], result["draws"], result["parameters"]) == ("failed", 0, [])
+    assert result["error"]
+
+
+REWRITER = """
+import random, time
+rows = ["x\\n"]
+while True:
+    rows += [f"{random.random()}\\n" for _ in range(300)]
+    with open("out.csv", "w", 1) as out:
+        for i, row in enumerate(rows):
+            out.write(row)
+            if i == 9 and len(rows) > 301:
+                open("saving", "w").close()
+                time.sleep(2)
+    while '"name":"x"' not in open("log").read():
+        time.sleep(0.02)
+    time.sleep(0.2 if len(rows) == 301 else 60)
+"""
+
+
+def test_a_sampler_that_saves_all_its_draws_again_is_not_stopped_halfway():
+    words = ("--log", "log", "--grace", "1m", "--follow", "out.csv")
+    with Background("run", *ENDLESS, *words, "--", sys.executable, "-c", REWRITER) as run:
+        wait_for(Path("saving").exists)
+        run.send(signal.SIGINT)
+        run.result(3)
+    assert line_count("out.csv") > 300
 
 
 def test_a_sampler_that_its_launcher_leaves_behind_is_watched_and_stopped():

@@ -115,8 +115,7 @@ def test_chains_in_sequence_are_named_early_with_a_command_that_works():
     command = ("./model", "sample", "num_chains=2", "num_samples=100000000")
     command += ("data", "file=data.json", "output", "file=out.csv")
     with Background("run", *GOALS, *FOLLOW, "--", *command) as run:
-        wait_for(lambda: line_count("out_1.csv") > 100)
-        advice = run.said().splitlines()[0]
-    assert "one after another" in advice
+        wait_for(lambda: "one after another" in run.said())
+        (advice,) = (line for line in run.said().splitlines() if "one after another" in line)
     result = snapshot(*shlex.split(advice[advice.index("run --chains") :]), status=0)
     assert (result["status"], result["chains"]) == ("met", 2)

@@ -1,0 +1,65 @@
+"""Step counters and row numbers, and what they show of missing or mixed rows."""
+
+import random
+from pathlib import Path
+
+import pytest
+from harness import snapshot, warning_codes
+
+STEPS = {
+    "skips once": [i for i in range(101) if i != 70],
+    "skips at once": [0, *range(5, 104)],
+    "skips behind a missing value": [*range(70), "NA", *range(75, 104)],
+    "starts again": [*range(50)] * 2,
+    "repeats": [*range(99), 98],
+    "is thinned": range(0, 200, 2),
+}
+
+
+def save(header, *columns):
+    rng = random.Random(1)
+    rows = (",".join(map(str, (*row, rng.random()))) for row in zip(*columns, strict=False))
+    Path("draws.csv").write_text("\n".join([header, *rows]) + "\n")
+    return "draws.csv"
+
+
+def names(result):
+    return [figures["name"] for figures in result["parameters"]]
+
+
+@pytest.mark.parametrize("counter", ["iter", ""])
+@pytest.mark.parametrize("how", STEPS)
+def test_no_tour_spans_missing_steps(how, counter):
+    path = save(f"{counter},regen__,x", STEPS[how], [1] * 100)
+    assert "every step" in snapshot("summary", path, status=2)["error"]
+    result = snapshot("summary", "--regen", "none", "--warmup", 0, path, status=0)
+    assert (result["draws"], result["tours"], names(result)) == (100, 0, ["x"])
+
+
+@pytest.mark.parametrize("counter", ["iter", ""])
+def test_tours_count_when_no_step_is_missing(counter):
+    assert snapshot("summary", save(f"{counter},regen__,x", range(100), [1] * 100))["tours"] == 99
+
+
+def test_row_numbers_across_interleaved_chains_are_no_thinning():
+    result = snapshot("summary", save(",chain,regen__,x", range(100), [1, 2] * 50, [1] * 100))
+    assert (result["chains"], result["tours"]) == (2, 98)
+
+
+def test_stacked_tables_with_no_chain_column_are_named():
+    assert "step-restart" in warning_codes(snapshot("summary", save(",x", STEPS["starts again"])))
+
+
+def test_mixed_chains_are_refused_unless_their_column_is_known():
+    columns = [i // 4 for i in range(100)], [0, 1, 2, 3] * 25
+    assert "'chain'" in snapshot("summary", save("iter,job,x", *columns), status=1)["error"]
+    assert "no names" in snapshot("summary", save(",,x", *columns), status=1)["error"]
+    assert snapshot("summary", save("iter,walker,x", *columns))["chains"] == 4
+
+
+def test_row_numbers_are_no_parameters():
+    assert names(snapshot("summary", save(",Unnamed: 0,x", range(50), range(50)))) == ["x"]
+    assert names(snapshot("summary", save("", range(50)))) == ["V2"]
+    assert names(snapshot("summary", save("", [3, 1, 2] * 20))) == ["V1", "V2"]
+    series = snapshot("summary", "--warmup", 0, save(",0", range(50)))
+    assert (names(series), series["draws"]) == (["0"], 50)
