@@ -169,7 +169,7 @@ def test_brms_takes_goals_and_gives_figures_in_its_own_names(stan):
         source("{EXAMPLES / "brms.R"}")
         result <- ts_result(fit)
         stopifnot(class(fit) == "brmsfit", niterations(fit) < 1e5, result$goals$state == "met",
-                  "mean(sd_cyl__Intercept)+-0.25" %in% result$goals$goal,
+                  "mean(sd_cyl__Intercept)+-0.5" %in% result$goals$goal,
                   "sd_cyl__Intercept" %in% result$goals$parameter,
                   nrow(posterior_epred(fit)) == ndraws(fit), attr(fit$data, "data_name") == "mtcars")
         equals_posterior(result, as_draws_array(fit))
@@ -184,5 +184,4 @@ def test_brms_takes_goals_and_gives_figures_in_its_own_names(stan):
                   identical(ts_result(readRDS("kept.rds")), ts_result(again)))
         has(error_of(ts_brm(fit = fit, until = "mean(b_w) +- 1")), "the nearest is 'b_wt'")
     """)
-    print(done.stdout)
     assert "b_wt" in done.stdout

@@ -137,7 +137,7 @@ ts_detach <- function(chain, failed = FALSE) {
 
 can_end_unaided <- function(chain, found) {
   isTRUE(chain$closed) && !count_open(chain) &&
-    !any(found$chain_states$state %in% c("missing", "silent"))
+    !any(found$warnings$code %in% c("chain-missing", "chain-silent"))
 }
 
 ts_result <- function(x) {

@@ -1,5 +1,15 @@
 # Chunks are made with blen = 1 and averaged here, so that the monitor sees draws and not means.
 
+# mcmc::metrop, without the collection of garbage with which its system.time() begins every call.
+quick_metrop <- function() {
+  scope <- new.env(parent = environment(mcmc::metrop))
+  scope$system.time <- function(expr) system.time(expr, gcFirst = FALSE)
+  method <- function(class) `environment<-`(utils::getS3method("metrop", class, envir = scope), scope)
+  scope$metrop.function <- method("function")
+  restart <- method("metropolis")
+  function(obj, ...) if (is.function(obj)) scope$metrop.function(obj, ...) else restart(obj, ...)
+}
+
 batch_means <- function(values, blen) {
   if (blen == 1) return(values)
   values <- as.matrix(values)
@@ -27,7 +37,10 @@ join_metrop <- function(pieces, blen) {
 # one stream would reuse each other's proposals.
 metrop_starts <- function(obj, initial) {
   if (inherits(obj, "metropolis")) return(list(list(obj = obj)))
-  if (is.list(obj)) return(lapply(obj, function(earlier) list(obj = earlier)))
+  if (is.list(obj) && all(vapply(obj, inherits, NA, "metropolis"))) {
+    return(lapply(obj, function(earlier) list(obj = earlier)))
+  }
+  if (!is.function(obj)) fail("`obj` must be a function, a fit of metrop, or a list of such fits")
   if (!is.list(initial)) return(list(list(obj = obj, initial = initial)))
   Map(function(point, seed) list(obj = obj, initial = point, seed = seed),
       initial, sample.int(.Machine$integer.max, length(initial)))
@@ -50,16 +63,17 @@ ts_metrop <- function(obj, initial, nbatch = 1e5, blen = NULL, ..., names = NULL
                       until = NULL, options = list()) {
   several <- !inherits(obj, "metropolis") && (is.list(obj) || is.list(initial))
   starts <- metrop_starts(obj, initial)
+  if (!length(starts)) fail("there must be at least one chain")
   earlier <- if (is.list(starts[[1]]$obj)) starts[[1]]$obj
   blen <- blen %||% earlier$blen %||% 1
   check(nbatch, "nbatch", "count")
   check(blen, "blen", "count")
   options$thinned <- (list(...)[["nspac"]] %||% earlier$nspac %||% 1) > 1
   chunks <- list()
+  metrop <- quick_metrop()
   step <- function(start, batches) {
     if (!is.null(start$seed)) set.seed(start$seed)
-    if (is.null(start$initial)) return(mcmc::metrop(start$obj, nbatch = batches * blen, blen = 1, ...))
-    mcmc::metrop(start$obj, start$initial, nbatch = batches * blen, blen = 1, ...)
+    metrop(obj = start$obj, initial = start$initial, nbatch = batches * blen, blen = 1, ...)
   }
   advance <- function(batches) {
     outs <- lapply(starts, step, batches)

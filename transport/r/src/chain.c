@@ -201,7 +201,8 @@ SEXP ts_r_push(SEXP chain, SEXP draws, SEXP regen) {
     for (R_xlen_t row = 0; row < rows && !stop; row++) {
         for (R_xlen_t i = 0; i < bound->columns; i++)
             bound->row[i] = number_at(values, row + rows * (places ? places[i] - 1 : i));
-        stop = ts_push(bound->client, bound->row, has_regen ? number_at(chances, row) : TS_NO_REGEN);
+        stop =
+            ts_push(bound->client, bound->row, has_regen ? number_at(chances, row) : TS_NO_REGEN);
     }
     UNPROTECT(1);
     attend_if_due(chain, bound);
