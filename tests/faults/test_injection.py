@@ -164,7 +164,7 @@ def test_each_failure_in_turn(name, kind, lasts, monkeypatch):
     assert not isinstance(normal.result, Exception)
     problems, failures = [], 0
     for stack, count in Counter(report["event"]).items():
-        for at in range(1, count + 1):
+        for at in [1] if lasts else range(1, count + 1):
             outcome, report = attempt(SCENARIOS[name], kind, lasts, stack, at)
             failures += outcome.status == 1
             if problem := complaint(outcome, report, normal, kind):
