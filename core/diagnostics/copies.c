@@ -1,41 +1,48 @@
-/* Finds chains that repeat another draw for draw, as when they were given the same seed. */
+/* Finds chains that repeat another draw for draw. With one seed they do so from the start, or, from
+   different starts, once they have coalesced. */
 #include "core/diagnostics/copies.h"
 
-#include <string.h>
+#include <math.h>
 
 /* Discrete chains can agree by chance for a while, and chains that stand still show nothing. */
-enum { DRAWS_NEEDED = 8, MOVES_NEEDED = 32 };
+enum { MOVES_FROM_THE_START = 16, MOVES_AFTER_COALESCING = 64 };
 
-/* Whether the unbatched draws that both chains have are the same. Counts their moves. */
-static bool agree(const ts_diagnostics *diagnostics, size_t one, size_t other, uint64_t *moves) {
-    size_t length = ts_unbatched(diagnostics, one);
+static double draw_at(const ts_diagnostics *diagnostics, size_t index, size_t chain, size_t draw) {
+    return ts_slab(diagnostics, draw / TS_SLAB_DRAWS, index, chain)[draw % TS_SLAB_DRAWS];
+}
+
+typedef struct agreement {
+    size_t moves; /* in the closing stretch where two chains are equal, up to a sufficient number */
+    bool whole;   /* that stretch is all the unbatched draws that both have */
+} agreement;
+
+static agreement agreement_of(const ts_diagnostics *diagnostics, size_t one, size_t other) {
+    size_t length = ts_unbatched(diagnostics, one), moves = 0;
     if (ts_unbatched(diagnostics, other) < length) length = ts_unbatched(diagnostics, other);
-    for (size_t start = 0; start < length; start += TS_SLAB_DRAWS) {
-        size_t count = length - start < TS_SLAB_DRAWS ? length - start : TS_SLAB_DRAWS;
+    for (size_t draw = length; draw-- > 0 && moves < MOVES_AFTER_COALESCING;) {
+        bool moved = false;
         for (size_t index = 0; index < diagnostics->full_count; index++) {
-            const double *draws = ts_slab(diagnostics, start / TS_SLAB_DRAWS, index, one);
-            const void *others = ts_slab(diagnostics, start / TS_SLAB_DRAWS, index, other);
-            if (memcmp((const void *)draws, others, count * sizeof *draws) != 0) return false;
-            for (size_t i = 1; i < count && length >= DRAWS_NEEDED && *moves < MOVES_NEEDED; i++)
-                *moves += draws[i] < draws[i - 1] || draws[i] > draws[i - 1];
+            double x = draw_at(diagnostics, index, one, draw);
+            double y = draw_at(diagnostics, index, other, draw);
+            if (x != y && !(isnan(x) && isnan(y))) return (agreement){moves, false};
+            if (!moved && draw + 1 < length)
+                moved = islessgreater(x, draw_at(diagnostics, index, one, draw + 1));
         }
+        moves += moved;
     }
-    return true;
+    return (agreement){moves, moves < MOVES_AFTER_COALESCING};
 }
 
 size_t ts_diagnostics_copy_of(const ts_diagnostics *diagnostics, size_t chain) {
     const ts_chain_store *chains = diagnostics->chains;
-    if (diagnostics->batching) {
-        size_t original = chains[chain].copy_of;
-        uint64_t moves = MOVES_NEEDED;
-        if (original == chain || diagnostics->waiting > 0 ||
-            chains[original].batched != chains[chain].batched)
-            return original;
-        return agree(diagnostics, original, chain, &moves) ? original : chain;
-    }
+    size_t known = diagnostics->batching ? chains[chain].copy_of : chain;
+    if (diagnostics->waiting > 0 || chains[known].batched != chains[chain].batched) return known;
     for (size_t earlier = 0; earlier < chain; earlier++) {
-        uint64_t moves = 0;
-        if (agree(diagnostics, earlier, chain, &moves) && moves >= MOVES_NEEDED) return earlier;
+        if (chains[earlier].batched != chains[chain].batched) continue;
+        agreement seen = agreement_of(diagnostics, earlier, chain);
+        bool from_the_start = !diagnostics->batching && seen.moves >= MOVES_FROM_THE_START;
+        if (seen.moves >= MOVES_AFTER_COALESCING) return earlier;
+        if (seen.whole && (from_the_start || earlier == known)) return earlier;
     }
     return chain;
 }

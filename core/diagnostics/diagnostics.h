@@ -53,7 +53,7 @@ ts_interval ts_diagnostics_interval(const ts_diagnostics *diagnostics, const ts_
 size_t ts_diagnostics_choose_warmup(const ts_diagnostics *diagnostics, const uint64_t *candidates,
                                     size_t count);
 
-/* An earlier chain whose draws are the same as this one's, or else `chain`. */
+/* An earlier chain whose latest draws are the same as this one's, or else `chain`. */
 size_t ts_diagnostics_copy_of(const ts_diagnostics *diagnostics, size_t chain);
 
 #endif

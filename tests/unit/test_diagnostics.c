@@ -141,14 +141,16 @@ static size_t copy_of_last(const draws *all) {
     return original;
 }
 
-static void copies_must_match_throughout_and_move(void **state) {
+static void copies_must_end_alike_and_move(void **state) {
     (void)state;
-    for (size_t length = 100; length <= 10000; length *= 100) {
+    for (size_t length = 100; length <= 10300; length *= 103) {
         draws all = draws_autoregressive(3, length, 2, 0, 6);
         assert_int_equal(copy_of_last(&all), 2);
         memcpy(draws_at(&all, 2, 0, 0), draws_at(&all, 1, 0, 0), 2 * length * sizeof(double));
         assert_int_equal(copy_of_last(&all), 1);
-        *draws_at(&all, 2, length * 7 / 10, 1) = 0;
+        *draws_at(&all, 2, length * 7 / 10 - 50, 1) = 0;
+        assert_int_equal(copy_of_last(&all), 1);
+        *draws_at(&all, 2, length - 10, 1) = 0;
         assert_int_equal(copy_of_last(&all), 2);
         memset(all.values, 0, 6 * length * sizeof(double));
         assert_int_equal(copy_of_last(&all), 2);
@@ -300,7 +302,7 @@ int main(void) {
         cmocka_unit_test(unequal_chains_are_weighted_by_length),
         cmocka_unit_test(one_whole_chain_may_come_before_the_next),
         cmocka_unit_test(brief_columns_keep_mean_and_sd),
-        cmocka_unit_test(copies_must_match_throughout_and_move),
+        cmocka_unit_test(copies_must_end_alike_and_move),
         cmocka_unit_test(intervals_have_the_widths_of_theory),
         cmocka_unit_test(an_event_needs_ten_separate_sightings),
         cmocka_unit_test(a_discrete_quantile_is_one_of_the_values),
