@@ -4,7 +4,8 @@ add_library(tourstop-plugins STATIC)
 ts_add_folders(tourstop-plugins . readers regenerators)
 target_include_directories(tourstop-plugins PUBLIC include)
 target_include_directories(tourstop-plugins SYSTEM PRIVATE ${FAST_FLOAT_INCLUDE_DIR})
-target_compile_options(tourstop-plugins PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions>)
+target_compile_options(tourstop-plugins PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-exceptions>
+                       $<$<COMPILE_LANG_AND_ID:CXX,Clang>:-fno-sanitize=function>)
 target_link_libraries(tourstop-plugins PUBLIC tourstop-core PkgConfig::jansson PkgConfig::xxhash
                       ${CMAKE_DL_LIBS})
 install(DIRECTORY include/ TYPE INCLUDE)

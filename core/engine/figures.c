@@ -74,7 +74,8 @@ ts_goal_figures ts_engine_goal(const ts_engine *engine, size_t index) {
     const ts_target *target = &engine->targets[index];
     ts_goal_figures figures =
         target->covers ? ts_judge_diagnostic(engine, target) : interval_figures(target);
-    const char *obstacle = figures.guarantee == TS_ASYMPTOTIC ? engine->obstacle : NULL;
+    const char *obstacle = figures.guarantee == TS_ASYMPTOTIC ? engine->obstacle.reason : NULL;
+    if (obstacle) figures.progress = fmin(figures.progress, engine->obstacle.progress);
     if (!obstacle && engine->unsettled_by_halt && figures.guarantee != TS_CERTIFIED)
         obstacle = "the run was cut short";
     if (obstacle) {

@@ -9,14 +9,15 @@ bool ts_run_has_copies(const ts_engine *engine) {
     return false;
 }
 
-const char *ts_run_obstacle(const ts_engine *engine, ts_guarantee guarantee) {
+ts_obstacle ts_run_obstacle(const ts_engine *engine, ts_guarantee guarantee) {
     for (size_t chain = 0; guarantee != TS_CERTIFIED && chain < engine->config.chains; chain++)
-        if (engine->chains[chain].died) return "a chain is missing or has died";
-    if (ts_schedule_longest(engine) - engine->warmup < engine->config.min_draws)
-        return "there are fewer draws than --min-draws";
-    if (ts_run_has_copies(engine)) return "some chains are copies of each other";
-    if (engine->halted_as && guarantee == TS_CERTIFIED) return "the run was cut short";
-    return NULL;
+        if (engine->chains[chain].died) return (ts_obstacle){"a chain is missing or has died", 0};
+    if (ts_run_has_copies(engine)) return (ts_obstacle){"some chains are copies of each other", 0};
+    double share =
+        (double)(ts_schedule_longest(engine) - engine->warmup) / (double)engine->config.min_draws;
+    if (share < 1) return (ts_obstacle){"there are fewer draws than --min-draws", share};
+    bool cut = engine->halted_as && guarantee == TS_CERTIFIED;
+    return (ts_obstacle){cut ? "the run was cut short" : NULL, 1};
 }
 
 static void finish(ts_engine *engine, ts_status status) {
@@ -96,7 +97,7 @@ static bool could_stop(ts_engine *engine) {
     }
     if (!asymptotic) return true;
     engine->obstacle = ts_run_obstacle(engine, TS_ASYMPTOTIC);
-    if (engine->obstacle) return false;
+    if (engine->obstacle.reason) return false;
     if (engine->look < engine->hopeless_until && !engine->last_look) return false;
     for (size_t i = 0; i < engine->suspect_count; i++)
         if (!suspect_holds(engine, engine->suspects[i])) return false;

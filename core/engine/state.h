@@ -55,6 +55,11 @@ typedef struct ts_engine_chain_state {
     ts_sampler_health health;
 } ts_engine_chain_state;
 
+typedef struct ts_obstacle {
+    const char *reason; /* NULL if there is none */
+    double progress;    /* the most that it allows: 0 if no draws will lift it */
+} ts_obstacle;
+
 /* Draws that ts_engine_push holds back, since a block costs far less than its rows one by one. */
 typedef struct ts_pushed {
     double *rows; /* each with its chance of regeneration last */
@@ -98,7 +103,7 @@ struct ts_engine {
     bool unsettled_by_halt;
     const char *failure;
 
-    const char *obstacle; /* of every asymptotic goal, as of the last look or survey */
+    ts_obstacle obstacle; /* of every asymptotic goal, as of the last look or survey */
     size_t suspects[TS_SUSPECTS], suspect_count; /* parameters that failed lately, newest first */
     uint64_t hopeless_until; /* no look before this one tries the asymptotic goals */
     size_t scan_next, scan_left, scan_slice, survey_next;
@@ -144,7 +149,7 @@ ts_goal_figures ts_judge_diagnostic(const ts_engine *engine, const ts_target *ta
 
 /* look.c */
 bool ts_run_has_copies(const ts_engine *engine);
-/* What keeps every goal with this label open, or NULL. */
-const char *ts_run_obstacle(const ts_engine *engine, ts_guarantee guarantee);
+/* What keeps every goal with this label open. */
+ts_obstacle ts_run_obstacle(const ts_engine *engine, ts_guarantee guarantee);
 
 #endif

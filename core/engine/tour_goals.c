@@ -91,9 +91,9 @@ static ts_interval regenerative_interval(const ts_engine *engine, const ts_targe
 
 void ts_judge_tours(ts_engine *engine) {
     ts_tour_counts counts = ts_tours_counts(engine->tours);
-    const char *of_certified = ts_run_obstacle(engine, TS_CERTIFIED);
-    const char *of_regenerative = ts_run_obstacle(engine, TS_REGENERATIVE);
-    if (!of_regenerative) of_regenerative = tours_obstacle(engine, &counts);
+    ts_obstacle of_certified = ts_run_obstacle(engine, TS_CERTIFIED);
+    ts_obstacle of_regenerative = ts_run_obstacle(engine, TS_REGENERATIVE);
+    if (!of_regenerative.reason) of_regenerative.reason = tours_obstacle(engine, &counts);
     bool independent = !ts_run_has_copies(engine);
     if (engine->burn_in && independent)
         ts_burn_in_shorten(engine->burn_in, &engine->certificate, &engine->tours->finished,
@@ -107,16 +107,18 @@ void ts_judge_tours(ts_engine *engine) {
         bool certified = target->guarantee == TS_CERTIFIED;
         if (!certified) {
             *interval = regenerative_interval(engine, target, tracked, &counts);
-            if (of_regenerative) interval->obstacle = of_regenerative;
+            if (of_regenerative.reason) interval->obstacle = of_regenerative.reason;
         } else if (independent) {
             *interval = certified_interval(target, &counts);
         }
         if (target->measure->grid) ts_grid_refocus(target->measure->grid, &counts, interval);
         if (certified && target->state != TS_GOAL_OPEN) continue;
-        if (certified) interval->obstacle = of_certified;
+        if (certified) interval->obstacle = of_certified.reason;
         target->half_width = half_width_of(target, tracked, &counts);
         target->state =
             ts_goal_judge(target->goal, interval, target->half_width, &target->progress);
+        target->progress =
+            fmin(target->progress, (certified ? of_certified : of_regenerative).progress);
         if (interval->obstacle) target->state = TS_GOAL_OPEN;
     }
 }
