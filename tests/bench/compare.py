@@ -6,6 +6,7 @@ It needs a build in ./build or TOURSTOP_BUILD, and the programs that .ci/install
 """
 
 import argparse
+import functools
 import json
 import shlex
 import subprocess
@@ -18,7 +19,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "support"))
 
 import live
 from costs import Cost, inside, measure, ratios
-from harness import BUILD, TOOLS, TOURSTOP
+from harness import BUILD, SOURCE, TOOLS, TOURSTOP
 
 HERE = Path(__file__).parent
 PROGRAMS = BUILD / "tests" / "bench"
@@ -65,13 +66,24 @@ def files(draws: Draws) -> Iterator[str]:
         yield draws.row("`summary -`", measure(["sh", "-c", pipeline]), "stansummary", theirs)
 
 
+@functools.cache
+def r_library() -> Path:
+    library = BUILD / "r-library"
+    library.mkdir(exist_ok=True)
+    install = ["R", "CMD", "INSTALL", "--preclean", "--clean", f"--library={library}"]
+    subprocess.run([*install, SOURCE / "transport" / "r"], check=True, capture_output=True)
+    return library
+
+
 def memory(draws: Draws) -> Iterator[str]:
     python = [CONDA_PYTHON, HERE / "in_python.py", draws.raw, *draws.size]
     theirs = inside([*python, "arviz"], draws.patience)
     yield draws.row("Python `summary`", inside([*python, "tourstop"]), "ArviZ", theirs)
     r = ["Rscript", HERE / "in_r.R", draws.raw, *draws.size]
     theirs = inside([*r, "posterior"], draws.patience)
-    yield draws.row("R `push`", inside([*r, "tourstop"]), "posterior", theirs)
+    # Under `run`, the monitor's CPU time and memory count too.
+    watched = ["env", f"R_LIBS={r_library()}", TOURSTOP, "run", "-q", "--", *r, "tourstop"]
+    yield draws.row("R `ts_push`", inside(watched), "posterior", theirs)
 
 
 def looks(draws: Draws) -> Iterator[str]:

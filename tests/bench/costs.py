@@ -9,6 +9,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from harness import TOURSTOP
+
 Command = Sequence[str | Path]
 GOAL_OPEN, TIMED_OUT = 3, 124
 
@@ -47,11 +49,13 @@ def run_once(command: Command, patience: float, self_timed: bool) -> Cost:
         raise subprocess.CalledProcessError(child.returncode, command)
     if not self_timed:
         return cost
-    marks = [json.loads(line) for line in lines]
+    marks = [json.loads(line) for line in lines if line.startswith('{"wall"')]
     if not marks:
         raise TimeoutError(f"{command[1]} did not even load its draws in {patience} s")
-    end = marks[1] if len(marks) > 1 else {"wall": time.time(), "cpu": cpu}
-    return replace(cost, wall=end["wall"] - marks[0]["wall"], cpu=end["cpu"] - marks[0]["cpu"])
+    end = marks[1]["wall"] if len(marks) > 1 else time.time()
+    # A monitor beside the script works for it, so then all CPU time after the first mark counts.
+    used = marks[1]["cpu"] if len(marks) > 1 and TOURSTOP not in command else cpu
+    return replace(cost, wall=end - marks[0]["wall"], cpu=used - marks[0]["cpu"])
 
 
 def measure(command: Command, patience: float = 3600, self_timed: bool = False) -> Cost:
