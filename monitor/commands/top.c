@@ -14,6 +14,7 @@ typedef struct top {
     ts_web_setting web_setting;
     const char *wanted; /* the name of the run to show first, until it is found */
     json_int_t chosen;  /* its id, or 0 */
+    bool pinned;        /* the user chose it, so it stays after it has ended */
     json_t *runs, *digest;
     ts_error *error;
     int result;
@@ -64,7 +65,10 @@ static void choose(top *self) {
         if (!ts_field_is(json_array_get(self->runs, i), "run", self->wanted)) continue;
         self->chosen = id_at(self, i);
         self->wanted = NULL;
+        self->pinned = true;
     }
+    const json_t *shown = json_array_get(self->runs, chosen_place(self));
+    if (!self->pinned && !ts_field_is(shown, "status", "running")) self->chosen = 0;
     self->chosen = id_at(self, chosen_place(self));
 }
 
@@ -119,6 +123,7 @@ static void on_keys(uv_stream_t *keyboard, ssize_t count, const uv_buf_t *buffer
         if (!id_at(self, place) || id_at(self, place) == self->chosen) continue;
         self->chosen = id_at(self, place);
         self->wanted = NULL;
+        self->pinned = true;
         uv_timer_start(&self->timer, on_timer, 0, 0);
     }
 }

@@ -36,6 +36,6 @@ static inline json_t *ts_field_item(const json_t *object, const char *key, size_
 /* Declares `item`, and runs the next statement for each member of the list `key`. */
 #define ts_field_each(item, object, key)                                                           \
     for (size_t item##_index = 0; item##_index < ts_field_length(object, key); item##_index++)     \
-        for (json_t *(item) = ts_field_item(object, key, item##_index); item; (item) = NULL)
+        for (json_t * (item) = ts_field_item(object, key, item##_index); item; (item) = NULL)
 
 #endif

@@ -46,7 +46,8 @@ const char *ts_goal_group_guarantee(const json_t *snapshot, const ts_goal_group 
         for (size_t rank = 0; rank < weakest; rank++)
             if (ts_field_is(entry, "guarantee", WEAKEST_FIRST[rank])) weakest = rank;
     }
-    return weakest ? WEAKEST_FIRST[weakest] : "no guarantee";
+    if (weakest) return WEAKEST_FIRST[weakest];
+    return ts_field_number(snapshot, "draws") > 0 ? "no guarantee" : "no draws";
 }
 
 size_t ts_goal_group_pick(const json_t *snapshot, const ts_goal_group *group, size_t *indices,

@@ -76,7 +76,8 @@ static bool is_stale(const ts_moment *last, const json_t *snapshot) {
     ptrdiff_t balance = 0;
     for (size_t i = 0; i < last->counts[PARAMETER]; i++) {
         double ess = ts_field_number(ts_field_item(snapshot, "parameters", i), "ess_bulk");
-        if (!isnan(ess)) balance += ess == last->rows[PARAMETER][i * KEPT[PARAMETER].width] ? 1 : -1;
+        if (!isnan(ess))
+            balance += ess == last->rows[PARAMETER][i * KEPT[PARAMETER].width] ? 1 : -1;
     }
     return balance > 0 && ts_field_is(snapshot, "status", "running");
 }

@@ -113,7 +113,8 @@ static json_t *divergences_of(const workspace *work, const ts_chain_trace *trace
         if (trace->divergences[i] == 0) continue;
         double value = trace->divergent[i * work->traces->names.count + work->column];
         uint64_t draw = trace->origin + i * length + length / 2;
-        json_array_append_new(marks, json_pack("[I, o]", (json_int_t)draw, in_units(&work->axis, value)));
+        json_array_append_new(marks,
+                              json_pack("[I, o]", (json_int_t)draw, in_units(&work->axis, value)));
     }
     return marks;
 }

@@ -117,7 +117,9 @@ static void print_list(ts_pen *pen, const json_t *snapshots) {
         bool whole = !json_object_get(snapshot, "goals_left_out");
         if (whole) print_verdict(pen, snapshot);
         ts_result_print_answer(pen, "Draws", NULL, ts_words_draws(snapshot).text);
-        ts_result_print_answer(pen, "Held back by", NULL, whole ? ts_words_holding_back(snapshot).text : ts_field_text(snapshot, "bottleneck"));
+        ts_result_print_answer(pen, "Held back by", NULL,
+                               whole ? ts_words_holding_back(snapshot).text
+                                     : ts_field_text(snapshot, "bottleneck"));
         ts_result_print_answer(pen, "Would finish", NULL, ts_words_finish(snapshot).text);
         ts_result_print_warnings(pen, snapshot);
     }

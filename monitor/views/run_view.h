@@ -14,9 +14,9 @@ struct ts_run_view {
     void *context;
     bool final, removed;
 
-    json_t *snapshot;  /* NULL until the first is published */
+    json_t *snapshot;         /* NULL until the first is published */
     json_t *digest, *listing; /* of that snapshot, once someone has asked */
-    json_t *announced; /* the codes of the warnings that have been printed, as keys */
+    json_t *announced;        /* the codes of the warnings that have been printed, as keys */
     ts_traces traces;
     ts_history history;
     double added, published, watched_until, next_line, next_log, next_sink; /* by ts_views_now */

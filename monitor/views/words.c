@@ -83,6 +83,13 @@ static ts_words standing(const char *tone, const char *lead, size_t part, size_t
     return words;
 }
 
+static ts_words before_any_count(const json_t *snapshot) {
+    ts_field_each(chain, snapshot, "chain_states") {
+        if (ts_field_is(chain, "state", "missing")) return saying("warn", "Waiting for chains.");
+    }
+    return saying("busy", "Warming up.");
+}
+
 ts_words ts_words_verdict(const json_t *snapshot) {
     tally goals = count_goals(snapshot);
     if (ts_field_is(snapshot, "status", "met"))
@@ -102,7 +109,7 @@ ts_words ts_words_verdict(const json_t *snapshot) {
         return words;
     }
     if (!(ts_field_number(snapshot, "received") > 0)) return saying("busy", "Waiting for draws.");
-    if (!(ts_field_number(snapshot, "draws") > 0)) return saying("busy", "Warming up.");
+    if (!(ts_field_number(snapshot, "draws") > 0)) return before_any_count(snapshot);
     if (!goals.open) return saying("busy", "Sampling.");
     return standing("busy", "Sampling: ", goals.open, goals.all, "still open");
 }

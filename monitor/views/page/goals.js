@@ -6,6 +6,7 @@ const GUARANTEES = {
   regenerative: "Rests on the central limit theorem for independent tours.",
   asymptotic: "Rests on the central limit theorem with estimated autocorrelation.",
   "no guarantee": "The draws contradict what the guarantee would rest on.",
+  "no draws": "The guarantee is known once draws count.",
 };
 const GOAL_TONES = { open: "busy", met: "good", refuted: "bad" };
 
@@ -17,6 +18,7 @@ function targetsOf({ threshold, half_width: width, lower, upper }) {
 
 function plotEntry(canvas, entry) {
   const { draws, estimate, lower, upper } = entry.history;
+  canvas.parentElement.hidden = draws.length === 0;
   const colour = themed(GOAL_TONES[entry.state]);
   const targets = targetsOf(entry);
   const edge = { borderWidth: 1, backgroundColor: faded(colour, 0.14) };

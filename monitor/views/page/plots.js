@@ -137,6 +137,7 @@ function plotTours(lengths) {
 // `plots`, if there are any, add the chosen parameter to the worst of all.
 function showHistory(run, plots) {
   const { draws, ess_bulk: bulk, ess_tail: tail, rhat, divergences } = run.history;
+  byId("history-section").hidden = draws.length === 0;
   const x = drawsAxis(draws.at(-1));
   const curve = (values, colour, label) => line(pointsOf(draws, values), colour, { label });
   const label = plots?.row[0].slice(0, 20);
