@@ -5,7 +5,7 @@
 #include <tourstop/markov.h>
 
 #include "core/calculators/curves.h"
-#include "core/calculators/pool.h"
+#include "core/calculators/low_rank.h"
 
 /* Exact distances below this would be lost in rounding. */
 #define TS_LEAST_TV 1e-9
@@ -43,6 +43,8 @@ struct ts_markov {
     ts_hitting_law hitting;
 
     double *squares[54]; /* P^(2^k), as far as they have been needed */
+    ts_low_rank factors; /* of the last of those, which then stand for all later ones */
+    int factored;        /* its k */
     double *power, *scratch, *row, *next_row;
     double *roots;      /* of pi */
     double power_steps; /* which power that is */

@@ -103,7 +103,9 @@ int ts_markov_create(const ts_sparse_matrix *matrix, size_t most_states, ts_mark
 }
 
 void ts_markov_free(ts_markov *chain) {
-    if (chain) ts_pool_close(&chain->pool, 0);
+    if (!chain) return;
+    ts_pool_close(&chain->factors.pool, 0);
+    ts_pool_close(&chain->pool, 0);
     free(chain);
 }
 

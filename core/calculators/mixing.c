@@ -56,7 +56,8 @@ static minorization minorize(ts_markov *chain, double steps) {
         for (size_t y = 0; y < n; y++)
             least[y] = power[x * n + y] < least[y] ? power[x * n + y] : least[y];
     for (size_t y = 0; y < n; y++) mass += least[y];
-    mass = steps > 1 && chain->spectral_powers ? mass - 1e-9 : mass * (1 - 1e-14);
+    bool subtracted = chain->spectral_powers || chain->factors.rank;
+    mass = steps > 1 && subtracted ? mass - 1e-9 : mass * (1 - 1e-14);
     return (minorization){steps, fmin(1, fmax(0, mass))};
 }
 

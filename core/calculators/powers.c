@@ -1,5 +1,6 @@
 /* Powers of the matrix, and exact distances. They come from the eigenvectors where that is
-   accurate, at one product each, and otherwise from repeated squaring, which never subtracts. */
+   accurate, at one product each, and otherwise from repeated squaring, which never subtracts, until
+   a square has a low rank. */
 #include <cblas.h>
 #include <math.h>
 #include <string.h>
@@ -28,31 +29,24 @@ static void tidy(size_t n, size_t rows, double *product) {
     }
 }
 
-static void multiply(size_t n, size_t rows, const double *left, const double *right,
-                     double *product) {
-    if (rows == 1)
-        cblas_dgemv(CblasRowMajor, CblasTrans, n, n, 1, right, n, left, 1, 0, product, 1);
-    else
-        cblas_dgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, rows, n, n, 1, left, n, right, n, 0,
-                    product, n);
-    tidy(n, rows, product);
-}
-
 /* From the lower half of a power's symmetric form to the power. */
 static void unsymmetrise(const ts_markov *chain, double *power) {
-    for (size_t n = chain->n, x = 0; x < n; x++)
-        for (size_t y = 0; y < x; y++) {
-            double ratio = chain->roots[y] / chain->roots[x];
-            power[y * n + x] = power[x * n + y] / ratio;
-            power[x * n + y] *= ratio;
-        }
+    enum { STRIP = 32 }; /* columns at a time, so that their mirror image stays in the cache */
+    for (size_t n = chain->n, from = 0; from < n; from += STRIP)
+        for (size_t x = from; x < n; x++)
+            for (size_t y = from; y < x && y < from + STRIP; y++) {
+                double ratio = chain->roots[y] / chain->roots[x];
+                power[y * n + x] = power[x * n + y] / ratio;
+                power[x * n + y] *= ratio;
+            }
 }
 
 /* A reversible chain's square is symmetric once scaled, which halves the work. */
 static void find_square(ts_markov *chain, const double *root, double *product) {
     size_t n = chain->n;
     if (chain->facts.reversible != TS_YES || chain->least_log_pi < log(1e-100)) {
-        multiply(n, n, root, root, product);
+        ts_multiply(n, n, n, root, root, product);
+        tidy(n, n, product);
         return;
     }
     for (size_t x = 0; x < n; x++)
@@ -63,36 +57,80 @@ static void find_square(ts_markov *chain, const double *root, double *product) {
     tidy(n, n, product);
 }
 
-static const double *square(ts_markov *chain, int k) {
-    if (chain->squares[k]) return chain->squares[k];
-    const double *root = square(chain, k - 1);
-    double *product = root ? ts_pool_doubles(&chain->pool, chain->n * chain->n) : NULL;
-    if (product) find_square(chain, root, product);
-    chain->out_of_memory |= !product;
-    return chain->squares[k] = product;
-}
-
-/* Writes `rows` rows of P^t, from `first`, for t >= 1. */
-static bool by_squares(ts_markov *chain, size_t first, size_t rows, uint64_t t, double *out,
-                       double *spare) {
-    bool started = false;
-    for (int k = 0; t >> k; k++) {
-        if (!(t >> k & 1)) continue;
-        const double *factor = square(chain, k);
-        if (!factor) return false;
-        if (started) multiply(chain->n, rows, out, factor, spare);
-        memcpy(out, started ? spare : factor + first * chain->n, rows * chain->n * sizeof *out);
-        started = true;
-    }
-    return true;
-}
-
 /* The k-th eigenvalue to the power t, or 0 if that is negligible. */
 static double eigenvalue_power(const ts_markov *chain, size_t k, double t) {
     double gap = chain->gaps[k];
     double size = exp(t * log1p(gap <= 1 ? -gap : gap - 2));
     if (size < 1e-22) return 0;
     return gap > 1 && fmod(t, 2) == 1 ? -size : size;
+}
+
+/* The eigenvalues say what rank a square has. The factors' error adds up once for each use, until
+   the chain has mixed, and the total must stay below the least distance that may be asked for. */
+static void try_factors(ts_markov *chain, int k) {
+    if (!chain->gaps) return;
+    size_t n = chain->n, rank = 16;
+    double steps = ldexp(1, k), mixed = (2 - chain->least_log_pi / 2) / chain->facts.gap;
+    double tolerance = TS_LEAST_TV / 2 * steps / fmax(mixed, 1000 * steps);
+    for (size_t mode = 0; mode < n; mode++)
+        rank += fabs(eigenvalue_power(chain, mode, steps)) > 1e-17;
+    if (rank > n / 5 || tolerance < 2e-14) return;
+    if (ts_low_rank_find(&chain->factors, chain->squares[k], n, rank, tolerance, chain->scratch))
+        chain->factored = k;
+}
+
+/* Squares until it has every square that P^t needs, or factors for them. */
+static bool find_squares(ts_markov *chain, uint64_t t) {
+    for (int k = 1; t >> k && !chain->factors.rank; k++) {
+        if (chain->squares[k]) continue;
+        if (k > 1) try_factors(chain, k - 1);
+        if (chain->factors.rank) break;
+        chain->squares[k] = ts_pool_doubles(&chain->pool, chain->n * chain->n);
+        chain->out_of_memory |= !chain->squares[k];
+        if (!chain->squares[k]) return false;
+        find_square(chain, chain->squares[k - 1], chain->squares[k]);
+    }
+    return true;
+}
+
+/* Multiplies the rows in `out` by P^t. */
+static void advance(const ts_markov *chain, size_t rows, uint64_t t, double *out, double *spare) {
+    for (size_t n = chain->n, k = 0; t >> k; k++) {
+        if (!(t >> k & 1)) continue;
+        ts_multiply(rows, n, n, out, chain->squares[k], spare);
+        memcpy(out, spare, rows * n * sizeof *out);
+    }
+}
+
+/* The steps left over go through whichever has fewer rows: the result, or the right factor. */
+static void by_factors(ts_markov *chain, size_t first, size_t rows, uint64_t t, double *out,
+                       double *spare) {
+    ts_low_rank *factors = &chain->factors;
+    size_t n = chain->n, rank = factors->rank;
+    uint64_t uses = t >> chain->factored, rest = t - (uses << chain->factored);
+    const double *left = ts_low_rank_left(factors, first, rows, uses);
+    if (rows <= rank) {
+        ts_multiply(rows, rank, n, left, factors->right, out);
+        advance(chain, rows, rest, out, spare);
+        return;
+    }
+    advance(chain, rank, rest, memcpy(spare, factors->right, rank * n * sizeof *spare), out);
+    ts_multiply(rows, rank, n, left, spare, out);
+}
+
+/* Writes `rows` rows of P^t, from `first`, for t >= 1. */
+static bool by_squares(ts_markov *chain, size_t first, size_t rows, uint64_t t, double *out,
+                       double *spare) {
+    if (!find_squares(chain, t)) return false;
+    if (chain->factors.rank && t >> chain->factored) {
+        by_factors(chain, first, rows, t, out, spare);
+    } else {
+        const double *lowest = chain->squares[__builtin_ctzll(t)];
+        memcpy(out, lowest + first * chain->n, rows * chain->n * sizeof *out);
+        advance(chain, rows, t & (t - 1), out, spare);
+    }
+    tidy(chain->n, rows, out);
+    return true;
 }
 
 /* Sums the positive terms and then the negative ones, each as one symmetric product. */

@@ -50,6 +50,20 @@ def check_mixing(result, matrix, law):
             assert bound["steps"] >= steps or bound["start"] == "the atom"
 
 
+@pytest.mark.parametrize(("fall", "dip", "tv"), [(40, 0, 0.01), (300, 0, 0.25), (30, 6, 1e-6)])
+def test_a_steep_slow_chain_keeps_its_digits_in_low_rank_powers(fall, dip, tv):
+    place = np.linspace(0, 1, 300)
+    law = np.exp(-fall * place - dip * np.exp(-(((place - 0.1) / 0.05) ** 2)))
+    proposal = np.exp(-(((place[:, None] - place) * 60) ** 2))
+    matrix = metropolis(law, proposal / 18)
+    name = saved("steep.csv", matrix)
+    check_mixing(snapshot("chain", name, "--tv", str(tv)), matrix, law / law.sum())
+    for steps in (511, 512, 5001):
+        exact = distance(matrix, law / law.sum(), steps)
+        at = snapshot("chain", name, "--tv", str(tv), "--at", str(steps))
+        assert at["distance"] == pytest.approx(exact, abs=1e-10)
+
+
 def test_bound_gives_the_figures_of_the_thesis():
     result = snapshot("bound", "--drift", PUMP, "--tv", "0.01")
     assert [result[key] for key in ("rate", "A", "a")] == pytest.approx(
