@@ -46,7 +46,8 @@ static void choose_candidates(search *s, const ts_comparison *comparisons) {
         s->candidates[s->count++].parameter = i;
         for (int r = 0; r < 2; r++) {
             size_t waves =
-                ts_usable_waves(s->runs[r], series_of(s->runs[r], i), waves_of(s->runs[r], i));
+                ts_usable_waves(s->runs[r], series_of(s->runs[r], i), waves_of(s->runs[r], i))
+                    .waves;
             s->waves[r] = (size_t)fmin(s->waves[r], TS_SEARCH_WAVES * waves);
         }
     }

@@ -61,6 +61,9 @@ static ts_comparison compare_parameter(ts_profile *const runs[2], size_t i, doub
         result.why_not = "it is not always finite";
     else if (fmin(result.ess[0], result.ess[1]) < TS_COMPARE_LEAST_ESS)
         result.why_not = "a run has fewer than 50 effective draws of it";
+    else if (long_runs[0].too_short || long_runs[1].too_short)
+        result.why_not = long_runs[0].too_short ? "run A is too short for its slowest part"
+                                                : "run B is too short for its slowest part";
     if (result.why_not) return result;
     test_agreement(runs, i, confidence, &result);
     if (long_runs[0].variance > 0 && long_runs[1].variance > 0)

@@ -114,27 +114,21 @@ static double mean_square(const double *coefficients, size_t waves) {
     return cblas_ddot(waves, coefficients, 1, coefficients, 1) / waves;
 }
 
-/* Whether some slower part of the waves is plainly stronger than the whole. */
-static bool rises(const double *coefficients, size_t waves) {
-    for (size_t part = waves / 2; part >= LEAST_WAVES; part /= 2)
-        if (mean_square(coefficients, part) >
-            mean_square(coefficients, waves) * (1 + 3.5 * sqrt(2.0 / part - 2.0 / waves)))
-            return true;
-    return false;
-}
-
-/* Too many waves overstate the effective draws, but by less each time that they are cut. */
-size_t ts_usable_waves(const ts_profile *profile, const double *series,
-                       const double *coefficients) {
-    double energy = cblas_ddot(profile->batches, series, 1, series, 1);
-    for (size_t waves = profile->waves;;) {
-        double effective = energy / mean_square(coefficients, waves);
-        size_t fewer = waves_for(profile, fmin(effective, profile->batches));
-        if (fewer >= waves && rises(coefficients, waves))
-            fewer = (size_t)fmax(LEAST_WAVES, waves / 4.0);
-        if (fewer >= waves) return waves;
+ts_usable ts_usable_waves(const ts_profile *profile, const double *series,
+                          const double *coefficients) {
+    double energy = cblas_ddot(profile->batches, series, 1, series, 1), effective;
+    size_t waves, fewer = profile->waves;
+    do { /* Too many waves overstate the effective draws, but by less each time that they are cut.
+          */
         waves = fewer;
-    }
+        effective = fmin(energy / mean_square(coefficients, waves), profile->batches);
+        fewer = waves_for(profile, effective);
+    } while (fewer < waves);
+    /* A single time scale would leave this many waves nearly flat. */
+    double flat = fmin(profile->waves, fmax(2 * LEAST_WAVES, effective / 3));
+    double corner = ts_slow_corner(coefficients, (size_t)flat);
+    return (ts_usable){(size_t)fmin(waves, fmax(LEAST_WAVES, corner / 3)),
+                       corner * M_PI / 2 < TS_COMPARE_LEAST_SPAN};
 }
 
 /* What rare, large excursions add to the relative variance of a mean square: the fourth cumulant of
@@ -152,13 +146,14 @@ static double burstiness(const double *series, size_t length, size_t blocks) {
 
 ts_long_run ts_long_run_of(const ts_profile *profile, const double *series,
                            const double *coefficients, bool held_out) {
-    size_t waves = ts_usable_waves(profile, series, coefficients), first = held_out,
-           stride = 1 + held_out;
+    ts_usable usable = ts_usable_waves(profile, series, coefficients);
+    size_t waves = usable.waves, first = held_out, stride = 1 + held_out;
     size_t count = (waves - first + stride - 1) / stride;
     double energy = cblas_ddot(count, coefficients + first, stride, coefficients + first, stride);
     /* Twice, because a run that saw too few excursions understates their weight as well. */
     double noise = 2.0 / count + 2 * burstiness(series, profile->batches, 4 * waves);
-    return (ts_long_run){energy / count * profile->batch_length, TRUSTED_DEGREES * 2 / noise};
+    return (ts_long_run){energy / count * profile->batch_length, TRUSTED_DEGREES * 2 / noise,
+                         usable.too_short};
 }
 
 static double f_quantile(double p, double above, double below) {
@@ -167,6 +162,7 @@ static double f_quantile(double p, double above, double below) {
 }
 
 ts_estimate ts_variance_ratio(ts_long_run a, ts_long_run b, double confidence) {
+    if (a.too_short || b.too_short) return (ts_estimate){NAN, NAN, NAN};
     double ratio = b.variance / a.variance, tail = (1 - confidence) / 2;
     return (ts_estimate){ratio, ratio * f_quantile(tail, a.degrees, b.degrees),
                          ratio * f_quantile(1 - tail, a.degrees, b.degrees)};

@@ -26,17 +26,28 @@ struct ts_profile {
 };
 
 int ts_profile_transform(ts_profile *profile, ts_error *error);
-/* How many waves of a series are slow enough to use. */
-size_t ts_usable_waves(const ts_profile *profile, const double *series, const double *coefficients);
+
+typedef struct ts_usable {
+    size_t waves;   /* how many are slow enough to use */
+    bool too_short; /* a slow part shows, of which the run spans too little to measure it */
+} ts_usable;
+
+ts_usable ts_usable_waves(const ts_profile *profile, const double *series,
+                          const double *coefficients);
+/* The wave at which a slow part of the series has lost half its power, or infinity if the first
+   `waves` show no such part. */
+double ts_slow_corner(const double *coefficients, size_t waves);
 
 /* An asymptotic variance for one draw, with its degrees of freedom. */
 typedef struct ts_long_run {
     double variance, degrees;
+    bool too_short;
 } ts_long_run;
 
 /* From the usable waves; if `held_out`, from only the second, fourth and so on. */
 ts_long_run ts_long_run_of(const ts_profile *profile, const double *series,
                            const double *coefficients, bool held_out);
+/* NaN if a run is too short. */
 ts_estimate ts_variance_ratio(ts_long_run a, ts_long_run b, double confidence);
 
 int ts_find_worst_combination(ts_profile *const runs[2], const ts_comparison *comparisons,

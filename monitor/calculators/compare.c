@@ -188,14 +188,20 @@ static void show_parameters(ts_sheet *sheet, const job *j) {
 }
 
 static void show_witness(ts_sheet *sheet, const job *j) {
-    if (isnan(j->witness.value)) {
+    bool found = false;
+    for (size_t i = 0; i < j->count; i++) found |= j->weights[i] != 0;
+    if (!found) {
         ts_sheet_put(sheet, "witness", json_null());
         return;
     }
     ts_sheet_section(sheet, "witness", "The combination on which A does worst against B");
     put_estimate(sheet, RATIO_KEYS, j->witness);
-    ts_sheet_print(sheet, "  %-26s %.3g (%.3g to %.3g)", "its ratio", j->witness.value,
-                   j->witness.lower, j->witness.upper);
+    bool measured = !isnan(j->witness.value);
+    if (measured)
+        ts_sheet_print(sheet, "  %-26s %.3g (%.3g to %.3g)", "its ratio", j->witness.value,
+                       j->witness.lower, j->witness.upper);
+    ts_sheet_text(sheet, "why_not", measured ? NULL : "no ratio",
+                  measured ? NULL : "a run is too short for its slowest part");
     json_t *weights = json_object();
     for (size_t i = 0; i < j->count; i++) {
         sheet->failed |= json_object_set_new(weights, j->names[i], json_real(j->weights[i])) != 0;

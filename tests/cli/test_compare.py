@@ -88,3 +88,13 @@ def test_mistakes_are_named():
         done = tourstop("compare", *words)
         assert (done.returncode, done.stdout) == (status, "")
         assert message in done.stderr
+
+
+def test_a_run_too_short_for_a_faint_slow_part_says_so():
+    slow = 0.1 * autoregression(1, 0.999)
+    noise = [autoregression(seed, 0) for seed in range(2, 6)]
+    a = table("a.csv", x=noise[0] + slow, y=noise[1])
+    result = snapshot("compare", a, "--vs", table("b.csv", x=noise[2], y=noise[3]), "--warmup", "0")
+    x, y = result["parameters"]
+    assert (x["ratio"], x["why_not"]) == (None, "run A is too short for its slowest part")
+    assert y["lower"] < 1 < y["upper"]

@@ -28,8 +28,9 @@ typedef struct ts_estimate {
     double value, lower, upper;
 } ts_estimate;
 
-/* Fewer effective draws than this give no ratio and no test. */
-enum { TS_COMPARE_LEAST_ESS = 50 };
+/* Fewer effective draws give no ratio and no test, and nor does a run that is seen to span fewer
+   autocorrelation times of some slow part. */
+enum { TS_COMPARE_LEAST_ESS = 50, TS_COMPARE_LEAST_SPAN = 75 };
 
 typedef struct ts_comparison {
     ts_estimate ratio; /* B's asymptotic variance over A's: above 1, a draw of A is worth more */
@@ -42,7 +43,9 @@ typedef struct ts_comparison {
 
 /* Fills a comparison for each parameter, with intervals that each hold with `confidence`. Fills
    `weights` with the combination of parameters on which A does worst, scaled so that the one that
-   matters most has weight 1, and `witness` with that combination's ratio. Call it once. */
+   matters most has weight 1, and `witness` with that combination's ratio. The weights are all
+   0 if no parameter has a ratio; the ratio alone is NaN if a run is too short for it. Call it once.
+ */
 int ts_compare_runs(ts_profile *a, ts_profile *b, double confidence, ts_comparison *comparisons,
                     double *weights, ts_estimate *witness, ts_error *error);
 
