@@ -70,7 +70,8 @@ static int configure(void *state, const ts_regenerator_setup *setup, ts_regenera
     }
     if (!rule->early.width) return ts_fail_usage(error, "no column holds a state");
     *plan = (ts_regenerator_plan){.constants_given = given};
-    return ts_early_plan(&rule->early, setup->chains, given ? 0 : USUAL_LEARN, plan, error);
+    return ts_early_plan(&rule->early, setup, given && setup->certified ? 0 : USUAL_LEARN, plan,
+                         error);
 }
 
 static int open_rule(const ts_regenerator_setup *setup, ts_regenerator_plan *plan, void **state,
@@ -99,7 +100,8 @@ static bool fits_given_values(const atom_rule *rule, const double *state) {
     return true;
 }
 
-/* Counts arrivals, not stays: a continuous Metropolis chain stays, but never comes back. */
+/* A stay at a learnt atom does not count: a continuous Metropolis chain stays, but never comes
+   back. */
 static size_t list_arrivals(const atom_rule *rule, visit *arrivals, size_t *steps) {
     const ts_early *early = &rule->early;
     size_t count = 0;
@@ -108,7 +110,8 @@ static size_t list_arrivals(const atom_rule *rule, visit *arrivals, size_t *step
         ++*steps;
         visit now = {ts_early_row(early, i), early->width};
         visit before = {ts_early_row(early, i - 1), early->width};
-        if (by_state(&now, &before) && fits_given_values(rule, now.state)) arrivals[count++] = now;
+        bool arrived = early->only_checks || by_state(&now, &before);
+        if (arrived && fits_given_values(rule, now.state)) arrivals[count++] = now;
     }
     return count;
 }

@@ -1,4 +1,5 @@
 /* The sampler has worked out each draw's chance itself. */
+#include <math.h>
 #include <stdlib.h>
 
 #include "plugins/regenerators/early.h"
@@ -7,6 +8,7 @@
 typedef struct column_rule {
     size_t column;
     ts_rule_item item;
+    bool certified;
 } column_rule;
 
 static int take(void *state, ts_strings names, const ts_rule_item *item, ts_error *error) {
@@ -18,7 +20,8 @@ static int take(void *state, ts_strings names, const ts_rule_item *item, ts_erro
 
 static int configure(void *state, const ts_regenerator_setup *setup, ts_regenerator_plan *plan,
                      ts_error *error) {
-    const column_rule *rule = state;
+    column_rule *rule = state;
+    rule->certified = setup->certified;
     *plan = (ts_regenerator_plan){.constants_given = true};
     if (ts_rule_parse(setup, take, state, error)) return error->code;
     if (*rule->item.key) return 0;
@@ -45,6 +48,7 @@ static int find_chances(void *state, const double *previous, const ts_block *blo
     const column_rule *rule = state;
     for (size_t i = 0; i < block->rows; i++) {
         chances[i] = block->values[i * block->stride + rule->column];
+        if (rule->certified && chances[i] == INFINITY) chances[i] = 0;
         if (!(chances[i] >= 0 && chances[i] <= 1))
             return ts_fail(error, "column '%s' holds %.15g, which is not a chance from 0 to 1",
                            rule->item.key, chances[i]);
@@ -52,9 +56,25 @@ static int find_chances(void *state, const double *previous, const ts_block *blo
     return 0;
 }
 
+/* Infinity is how ts_independence_step reports a weight above the vouched bound. */
+static bool refutes(void *state, const ts_block *block, ts_error *why) {
+    const column_rule *rule = state;
+    for (size_t i = 0; i < block->rows; i++) {
+        if (block->values[i * block->stride + rule->column] != INFINITY) continue;
+        ts_error_set(why, TS_FAILED,
+                     "Column '%s' holds inf, by which the sampler says that it met a weight above "
+                     "the bound that was vouched for, so no certified goal can be met. Correct the "
+                     "bound and run again.",
+                     rule->item.key);
+        return true;
+    }
+    return false;
+}
+
 const ts_regenerator ts_column_regenerator = {.name = "column",
                                               .usage = "column:NAME",
                                               .open = open_rule,
                                               .settle = settle,
                                               .chances = find_chances,
-                                              .close = free};
+                                              .close = free,
+                                              .refutes = refutes};

@@ -38,9 +38,11 @@ int ts_early_take(ts_early *early, const ts_rule_item *item, ts_error *error) {
     return 0;
 }
 
-int ts_early_plan(ts_early *early, size_t chains, double usual, ts_regenerator_plan *plan,
-                  ts_error *error) {
-    if (!chains) chains = 1;
+int ts_early_plan(ts_early *early, const ts_regenerator_setup *setup, double usual,
+                  ts_regenerator_plan *plan, ts_error *error) {
+    size_t chains = setup->chains ? setup->chains : 1;
+    early->only_checks = plan->constants_given;
+    early->certified = plan->constants_given && setup->certified;
     double most = floor(MOST_VALUES / ((double)chains * (double)early->width));
     if (early->learn > most)
         return ts_fail_usage(error,
@@ -78,9 +80,9 @@ int ts_early_learn(void *state, size_t chain, const double *previous, const ts_b
 void ts_early_judge(const ts_early *early, double chances, size_t steps,
                     ts_regenerator_verdict *verdict) {
     double length = (double)steps / chances;
-    verdict->useful =
-        early->learn == 0 || (early->lasted && chances >= FEWEST_TOURS && length <= early->longest);
-    if (early->learn == 0) return;
+    verdict->useful = early->only_checks && (early->certified || !early->lasted);
+    if (verdict->useful) return;
+    verdict->useful = early->lasted && chances >= FEWEST_TOURS && length <= early->longest;
     if (verdict->useful) {
         ts_describe(verdict, " (tours of about %.3g draws)", length);
         return;

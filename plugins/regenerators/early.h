@@ -18,6 +18,8 @@ typedef struct ts_early {
     unsigned char *marks;
     size_t chain, chain_rows; /* the chain being read, and how many rows it has given */
     bool lasted;              /* some chain gave all its early draws, or lost some */
+    bool only_checks;         /* the constants are given, so the early draws count in tours too */
+    bool certified;           /* and the user's certificate bounds the length of those tours */
 } ts_early;
 
 int ts_early_init(ts_early *early, size_t most_columns, ts_error *error);
@@ -27,9 +29,10 @@ void ts_early_free(ts_early *early);
 bool ts_early_owns(const ts_rule_item *item);
 int ts_early_take(ts_early *early, const ts_rule_item *item, ts_error *error);
 
-/* Asks for learn=N draws of each chain, or else `usual`, which may be 0. */
-int ts_early_plan(ts_early *early, size_t chains, double usual, ts_regenerator_plan *plan,
-                  ts_error *error);
+/* Asks for learn=N draws of each chain, or else `usual`, which may be 0. The plan must say already
+   whether the constants are given. */
+int ts_early_plan(ts_early *early, const ts_regenerator_setup *setup, double usual,
+                  ts_regenerator_plan *plan, ts_error *error);
 int ts_early_learn(void *state, size_t chain, const double *previous, const ts_block *block,
                    ts_error *error);
 

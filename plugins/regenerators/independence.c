@@ -13,6 +13,7 @@ typedef struct independence_rule {
     ts_strings names;
     size_t weight, accepted; /* columns, or SIZE_MAX */
     double level, bound;     /* log c and the vouched log sup w, or NaN */
+    double excess;           /* the first log weight seen above that bound, or NaN */
 } independence_rule;
 
 static void close_rule(void *state) {
@@ -38,7 +39,8 @@ static int configure(void *state, const ts_regenerator_setup *setup, ts_regenera
                                 .weight = ts_name_find(setup->names, "log_weight__"),
                                 .accepted = ts_name_find(setup->names, "accepted__"),
                                 .level = NAN,
-                                .bound = NAN};
+                                .bound = NAN,
+                                .excess = NAN};
     if (ts_early_init(&rule->early, 2, error) || ts_rule_parse(setup, take, rule, error))
         return error->code;
     if (rule->weight == SIZE_MAX)
@@ -52,9 +54,11 @@ static int configure(void *state, const ts_regenerator_setup *setup, ts_regenera
     rule->early.columns[ACCEPTED] = rule->accepted;
     rule->early.width = 1 + reported;
     *plan = (ts_regenerator_plan){.needs_every_step = true, .constants_given = !isnan(rule->level)};
-    bool nothing_to_learn = plan->constants_given && reported && !vouched;
-    return ts_early_plan(&rule->early, setup->chains, nothing_to_learn ? 0 : USUAL_LEARN, plan,
-                         error);
+    bool nothing_to_learn = plan->constants_given && setup->certified && reported && !vouched;
+    int status =
+        ts_early_plan(&rule->early, setup, nothing_to_learn ? 0 : USUAL_LEARN, plan, error);
+    rule->early.only_checks &= !vouched; /* the certificate is drawn from them */
+    return status;
 }
 
 static int open_rule(const ts_regenerator_setup *setup, ts_regenerator_plan *plan, void **state,
@@ -69,13 +73,17 @@ static int check_draw(const independence_rule *rule, double weight, const double
     const char *name = rule->names.items[rule->weight];
     if (!(weight < INFINITY))
         return ts_fail(error, "column '%s' holds %g, which is not a log weight", name, weight);
-    if (weight > rule->bound + TS_WEIGHT_ROUNDING)
-        return ts_fail(error, "log_bound=%.15g is refuted: column '%s' holds %.15g", rule->bound,
-                       name, weight);
     if (accepted && *accepted != 0 && *accepted != 1)
         return ts_fail(error, "column '%s' holds %g, where 1 means accepted and 0 rejected",
                        rule->names.items[rule->accepted], *accepted);
     return 0;
+}
+
+static void note_excess(independence_rule *rule, const double *weights, size_t rows,
+                        size_t stride) {
+    for (size_t i = 0; i < rows && isnan(rule->excess); i++)
+        if (weights[i * stride] > rule->bound + TS_WEIGHT_ROUNDING)
+            rule->excess = weights[i * stride];
 }
 
 static double step_chance(double from, double to, const double *accepted, double level) {
@@ -143,6 +151,7 @@ static int study_weights(independence_rule *rule, ts_error *error) {
     for (size_t i = 0; i < early->rows; i++)
         if (check_draw(rule, ts_early_row(early, i)[WEIGHT], early_acceptance(early, i), error))
             return error->code;
+    note_excess(rule, early->values + WEIGHT, early->rows, early->width);
     double *weights = calloc(early->rows + 1, sizeof *weights);
     if (!weights) return ts_fail_memory(error);
     size_t count = sort_arrivals(early, weights);
@@ -194,6 +203,20 @@ static int find_chances(void *state, const double *previous, const ts_block *blo
     return 0;
 }
 
+/* The tours stay real, since any constant splits the chain, but nothing bounds their length. */
+static bool refutes(void *state, const ts_block *block, ts_error *why) {
+    independence_rule *rule = state;
+    if (isnan(rule->bound)) return false;
+    note_excess(rule, block->values + rule->weight, block->rows, block->stride);
+    if (isnan(rule->excess)) return false;
+    ts_error_set(
+        why, TS_FAILED,
+        "The draws refute log_bound=%.15g: '%s' reaches %.15g, so no certified goal can be "
+        "met. Correct the bound, or leave it out for the regenerative guarantee.",
+        rule->bound, rule->names.items[rule->weight], rule->excess);
+    return true;
+}
+
 const ts_regenerator ts_independence_regenerator = {
     .name = "independence",
     .usage = "independence[:log_weight=COLUMN][,accepted=COLUMN][,log_c=X|log_bound=X][,learn=N]"
@@ -202,4 +225,5 @@ const ts_regenerator ts_independence_regenerator = {
     .learn = ts_early_learn,
     .settle = settle,
     .chances = find_chances,
-    .close = close_rule};
+    .close = close_rule,
+    .refutes = refutes};

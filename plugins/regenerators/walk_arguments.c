@@ -117,5 +117,5 @@ int ts_walk_configure(void *state, const ts_regenerator_setup *setup, ts_regener
                                   .constants_given =
                                       !isnan(walk->centre[0] + walk->radius + walk->level)};
     if (walk->order > TS_WALK_MOST) return 0;
-    return ts_early_plan(&walk->early, setup->chains, USUAL_LEARN, plan, error);
+    return ts_early_plan(&walk->early, setup, USUAL_LEARN, plan, error);
 }

@@ -1,6 +1,8 @@
 /* The rules' arguments, guards and verdicts, and the registry. */
 #include <stdlib.h>
 
+#include "core/metropolis.h"
+#include "core/tours/bets.h"
 #include "plugins/regenerators/regenerators.h"
 #include "plugins/registry.h"
 #include "tests/support/check.h"
@@ -84,8 +86,6 @@ static void test_bad_values(void **state) {
                        "not a log weight");
         assert_refused(spoiled(trial_of(laplace, "independence", ""), row, 2, 0.5), TS_FAILED,
                        "1 means accepted");
-        assert_refused(spoiled(trial_of(laplace, "independence", "log_bound=-999"), row, 1, 0.1),
-                       TS_FAILED, "log_bound=-999 is refuted");
         assert_refused(
             spoiled(trial_of(&normal_walk, "random-walk", NORMAL_WALK_COVARIANCE), row, 1, NAN),
             TS_FAILED, "'b' holds nan");
@@ -114,7 +114,8 @@ static void test_blocks_and_spelling_change_nothing(void **state) {
 static void test_the_draw_after_a_gap_gets_no_coin(void **state) {
     (void)state;
     const ts_regenerator *rule = &ts_independence_regenerator;
-    ts_regenerator_setup setup = {"log_c=0", {laplace_independence.columns, 3}, 1};
+    ts_regenerator_setup setup = {
+        "log_c=0", {laplace_independence.columns, 3}, 1, .certified = true};
     ts_regenerator_plan plan;
     ts_regenerator_verdict verdict;
     ts_error error;
@@ -152,7 +153,7 @@ static void test_an_atom_is_the_whole_state(void **state) {
     assert_int_equal(try_rule(&trial), TS_FAILED);
     assert_contains(trial.error.message, "whole state: 'moved'");
     trial.arguments = "k=4,ignore=moved";
-    assert_string_equal(verdict_of(trial).description, "atom:k=4");
+    assert_contains(verdict_of(trial).description, "atom:k=4 (tours of about");
 }
 
 static void test_a_wrong_proposal_is_noticed(void **state) {
@@ -170,6 +171,19 @@ static void test_a_wrong_proposal_is_noticed(void **state) {
     assert_refused(trial, TS_FAILED, "'lp__' changes while the state does not");
 }
 
+static void test_unspent_weight_pays_for_a_certificate_from_early_draws(void **state) {
+    (void)state;
+    ts_certificate certificate = {0};
+    assert_int_equal(ts_certificate_add_minorization(&certificate, 0.3, &(ts_error){0}), 0);
+    for (int kind = TS_AIM_NOWHERE; kind <= TS_AIM_WIDTH; kind++) {
+        ts_bets bets;
+        ts_bets_choose(&bets, &certificate, 0.025, (ts_aim){kind, 0.1, 0.01, true});
+        double spent = 0;
+        for (size_t k = 0; k < bets.count; k++) spent += exp(bets.items[k].log_weight);
+        assert_at_least((1 - spent) * (1 - 0.9999998), TS_EARLY_RISK);
+    }
+}
+
 static void assert_too_rare(rule_trial trial, const char *reason) {
     ts_regenerator_verdict verdict = verdict_of(trial);
     assert_false(verdict.useful);
@@ -180,6 +194,8 @@ static void assert_too_rare(rule_trial trial, const char *reason) {
 static void test_rare_tours_are_of_no_use(void **state) {
     (void)state;
     assert_too_rare(trial_of(&normal_walk, "atom", ""), "fewer than 3");
+    assert_too_rare(trial_of(&poisson_walk, "atom", "k=40"), "fewer than 3");
+    assert_too_rare(trial_of(&laplace_independence, "independence", "log_c=0"), "fewer than 3");
     assert_too_rare(trial_of(&laplace_independence, "independence", "log_bound=0"), "fewer than 3");
     assert_too_rare(trial_of(&logistic_walk, "random-walk", LOGISTIC_SCALE ",longest=20"),
                     "limit of 20 that longest=N raises");
@@ -229,6 +245,7 @@ int main(void) {
         cmocka_unit_test(test_acceptance_is_inferred_only_for_continuous_proposals),
         cmocka_unit_test(test_an_atom_is_the_whole_state),
         cmocka_unit_test(test_a_wrong_proposal_is_noticed),
+        cmocka_unit_test(test_unspent_weight_pays_for_a_certificate_from_early_draws),
         cmocka_unit_test(test_rare_tours_are_of_no_use),
         cmocka_unit_test(test_chains_shorter_than_the_early_draws_do_without),
         cmocka_unit_test(test_a_plugin_is_taken_whole_or_not_at_all),

@@ -53,7 +53,7 @@ TS_CLIENT_API void ts_independence_free(ts_independence *step);
 /* Makes one step, in place, and returns the chance to push with the new state. `log_density` holds
    the state's, before and after, or is NULL. `random` is 64 fresh bits from the chain's own
    generator. Make the step on a fixed or random schedule that ignores the state, and push 0 with
-   other draws. A weight above a vouched bound gives INFINITY, which the monitor refuses. */
+   other draws. A weight above a vouched bound gives INFINITY, which refutes the certificate. */
 TS_CLIENT_API double ts_independence_step(const ts_independence *step, double *state,
                                           double *log_density, uint64_t random);
 
