@@ -66,7 +66,9 @@ static int name_outputs(run_options *options, ts_error *error) {
         const char *path = job->outputs.items[i];
         struct stat status;
         if (!job->files.resume && !stat(path, &status) && status.st_size)
-            return ts_fail(error, "%s is there already; name another, or add to it with --resume",
+            return ts_fail(error,
+                           "%s is there already; name another, or give --resume if the sampler "
+                           "continues it with no new header",
                            path);
         if (ts_list_add(&job->patterns, path, error)) return error->code;
     }
@@ -93,7 +95,7 @@ static int start(run_options *options, ts_error *error) {
         if (add_for_chains(&job->patterns, options->follow.items[i], job->chains, error))
             return error->code;
     int result = job->patterns.count ? ts_job_follow(job, error) : ts_job_serve(job, error);
-    if (result < 0 && !options->output) remove_empty_files(&job->outputs);
+    if (!options->output) remove_empty_files(&job->outputs);
     return result;
 }
 

@@ -101,6 +101,7 @@ typedef struct ts_file {
 
     ts_standing standing;
     struct stat original; /* as it was before this run, or all zero */
+    int write_watch;      /* on a leftover: lasts until its first write. 0 or less if none */
     double doubt_ends;
     off_t greatest_size; /* while it has counted */
     unsigned era, replacements;

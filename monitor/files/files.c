@@ -57,6 +57,7 @@ int ts_files_create(ts_strings patterns, const ts_file_options *options, ts_file
     ts_files *files = *created = calloc(1, sizeof *files);
     if (!files) return ts_fail_memory(error);
     files->source.methods = &methods;
+    files->notifier = -1;
     files->began_at = files->first_draw_at = NAN;
     files->threads = ts_pool_threads();
     files->scratch = calloc(files->threads.workers, sizeof *files->scratch);
@@ -77,6 +78,7 @@ void ts_files_free(ts_files *files) {
         free(files->scratch[i].text.bytes);
         free(files->scratch[i].fields.bytes);
     }
+    if (files->notifier >= 0) close(files->notifier);
     ts_list_free(&files->patterns);
     ts_list_free(&files->names);
     ts_list_free(&files->repeated_paths);
@@ -93,7 +95,7 @@ ts_source *ts_files_source(ts_files *files) {
 }
 
 bool ts_pattern_is_glob(const char *pattern) {
-    if (strpbrk(pattern, "*?")) return true;
+    if (strpbrk(pattern, "*?") || !strncmp(pattern, "~/", 2)) return true;
     return strchr(pattern, '[') && access(pattern, F_OK) != 0;
 }
 
@@ -104,7 +106,7 @@ static int compare_naturally(const void *first, const void *second) {
 int ts_pattern_expand(const char *pattern, ts_list *paths, ts_error *error) {
     if (!ts_pattern_is_glob(pattern)) return ts_list_add(paths, pattern, error);
     glob_t found;
-    int outcome = glob(pattern, GLOB_NOSORT | GLOB_MARK, NULL, &found);
+    int outcome = glob(pattern, GLOB_NOSORT | GLOB_MARK | GLOB_TILDE, NULL, &found);
     int status = outcome == GLOB_NOSPACE ? ts_fail_memory(error) : 0;
     if (outcome == 0) qsort(found.gl_pathv, found.gl_pathc, sizeof(char *), compare_naturally);
     for (size_t i = 0; outcome == 0 && !status && i < found.gl_pathc; i++) {

@@ -7,6 +7,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/inotify.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -34,10 +35,16 @@ static void set_aside(ts_files *files, ts_file *file) {
     file->contents.seal = ts_file_seal(file, (uint64_t)file->status.st_size);
 }
 
+static void watch_for_writes(ts_files *files, ts_file *file) {
+    if (files->notifier < 0) files->notifier = inotify_init1(IN_CLOEXEC);
+    file->write_watch = inotify_add_watch(files->notifier, file->path, IN_MODIFY | IN_ONESHOT);
+}
+
 static void meet_old_file(ts_files *files, ts_file *file) {
     file->original = file->status;
     if (files->options.resume || file->status.st_size == 0) return;
     set_aside(files, file);
+    if (files->copies) watch_for_writes(files, file);
     double age = difftime(time(NULL), file->status.st_mtime);
     if (files->copies || age >= BENEFIT_OF_DOUBT) return;
     file->standing = TS_FILE_DOUBTFUL;
@@ -265,15 +272,18 @@ int ts_files_follow(ts_strings patterns, const ts_file_options *options, ts_foll
     return error->code;
 }
 
-/* A sampler with a fixed seed may have written the very same bytes again. */
-static bool was_rewritten(const ts_file *file) {
-    return file->standing == TS_FILE_LEFTOVER && ts_status_differs(&file->status, &file->original);
+/* A sampler with a fixed seed may have written the very same bytes again. The file's times cannot
+   tell that from `touch`, but a write uses up its watch. */
+static bool was_rewritten(const ts_files *files, const ts_file *file) {
+    return file->standing == TS_FILE_LEFTOVER && file->write_watch > 0 &&
+           ts_status_differs(&file->status, &file->original) &&
+           inotify_rm_watch(files->notifier, file->write_watch) != 0;
 }
 
 static int finish(ts_files *files, bool cleanly, ts_error *error) {
     for (size_t i = 0; i < files->file_count; i++) {
         ts_file *file = files->files[i];
-        if (cleanly && files->copies && was_rewritten(file)) take_replacement(files, file);
+        if (cleanly && was_rewritten(files, file)) take_replacement(files, file);
         if (file->descriptor < 0) continue;
         file->whole = true;
         if (file->standing == TS_FILE_DOUBTFUL) set_aside(files, file);

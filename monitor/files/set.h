@@ -61,6 +61,7 @@ struct ts_files {
     const char *parallel_command;
     ts_copy_state *copy_states;
     bool chain_per_copy;
+    int notifier;                        /* inotify's descriptor, or -1 */
     double now, began_at, first_draw_at; /* the last two are NaN until then */
     unsigned era;                        /* goes up when a file is replaced, as by another run */
     bool all_heard;                      /* every chain has had a draw */

@@ -164,10 +164,10 @@ static void warn_of_queue(const ts_files *files, json_t *warnings) {
     size_t queued = queued_chains(files, &sure);
     if (!queued) return;
     char example[160];
-    snprintf(example, sizeof example,
-             "tourstop run --chains %zu --follow 'output_*.csv' -- ./model id={chain} sample "
-             "output file=output_{chain}.csv",
-             queued);
+    snprintf(example, sizeof example, "tourstop run --chains %zu --follow 'output_*.csv' -- %s",
+             queued,
+             sure ? "./model id={chain} sample output file=output_{chain}.csv"
+                  : "COMMAND, with {chain} in its seed and its file's name");
     ts_warn(warnings, "sequential-chains",
             "the sampler %s its chains one after another, so no goal can be met before the last "
             "has started; start them side by side: %s",

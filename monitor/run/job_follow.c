@@ -134,8 +134,11 @@ static void repair(follow_job *follow) {
     ts_repairs repairs = {0};
     ts_error error;
     int result = 0;
-    for (size_t i = 0; !result && i < ts_files_count(follow->files); i++)
-        result = ts_list_add(&paths, ts_files_file(follow->files, i).path, &error);
+    for (size_t i = 0; !result && i < ts_files_count(follow->files); i++) {
+        ts_file_info file = ts_files_file(follow->files, i);
+        /* What no reader knows may have no lines to cut. */
+        if (file.format) result = ts_list_add(&paths, file.path, &error);
+    }
     if (result || ts_repair(sampler_of(follow->files), ts_list_strings(&paths),
                             ts_list_strings(&follow->written), &repairs, &error))
         ts_job_report(&follow->job, &error);

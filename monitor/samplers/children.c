@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -150,6 +151,23 @@ static bool is_crowded(const ts_children *children) {
     return children->options.chains > uv_available_parallelism();
 }
 
+/* A crowd would leave tourstop no time to read its draws or to stop it. So each copy gets a lower
+   priority, such that together they weigh as much as one process for each core. */
+static void make_room(const ts_children *children, pid_t id) {
+    const double weight_per_level = 1.25, bearable = 4;
+    double crowding = (double)children->options.chains / uv_available_parallelism();
+    if (crowding <= bearable) return;
+    int level = (int)fmin(getpriority(PRIO_PROCESS, 0) + log(crowding) / log(weight_per_level), 19);
+    setpriority(PRIO_PGRP, (id_t)id, level);
+    /* Linux may share the cores among sessions first. */
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/autogroup", id);
+    int group = open(path, O_WRONLY | O_CLOEXEC);
+    if (group < 0) return;
+    dprintf(group, "%d", level);
+    close(group);
+}
+
 static int spawn(ts_children *children, child *one, const uv_process_options_t *how,
                  ts_error *error) {
     int failure = uv_spawn(children->relay.loop, &one->process, how);
@@ -160,7 +178,10 @@ static int spawn(ts_children *children, child *one, const uv_process_options_t *
         return ts_fail(error, "cannot start '%s': %s%s", how->file, uv_strerror(failure),
                        is_here ? "; for the one in this folder, put ./ before it" : "");
     }
-    if (is_crowded(children)) kill(-one->process.pid, SIGSTOP);
+    if (is_crowded(children)) {
+        kill(-one->process.pid, SIGSTOP);
+        make_room(children, one->process.pid);
+    }
     one->running = true;
     children->running++;
     return ts_family_add_child(children->options.family, one->process.pid, error);

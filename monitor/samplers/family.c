@@ -89,10 +89,26 @@ static bool belongs(ts_process *process, const ts_family *known, const ts_family
     return found || process->own_session;
 }
 
+/* Brings the member up to date, unless it has gone. */
+static bool is_alive(ts_process *member) {
+    ts_process now;
+    if (!look_up(member->id, &now) || now.started != member->started) return false;
+    member->state = now.state;
+    return true;
+}
+
+static void forget_the_dead(ts_family *family) {
+    size_t living = 0;
+    for (size_t i = 0; i < family->count; i++)
+        if (is_alive(&family->members[i])) family->members[living++] = family->members[i];
+    family->count = living;
+}
+
 void ts_family_refresh(ts_family *family) {
     ts_family everyone = {0};
     if (!family->count || !list_everyone(&everyone)) {
         ts_family_free(&everyone);
+        forget_the_dead(family);
         return;
     }
     /* Members move to the front, until a pass finds no more. */
@@ -113,9 +129,8 @@ void ts_family_refresh(ts_family *family) {
 
 void ts_family_signal(const ts_family *family, int signal) {
     for (size_t i = 0; i < family->count; i++) {
-        const ts_process *member = &family->members[i];
-        ts_process now;
-        if (look_up(member->id, &now) && now.started == member->started) kill(member->id, signal);
+        ts_process member = family->members[i];
+        if (is_alive(&member)) kill(member.id, signal);
     }
 }
 

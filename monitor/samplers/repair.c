@@ -25,8 +25,10 @@ static bool ends_with(const ts_output_file *file, const char *text) {
 
 static int cut_torn_lines(const ts_output_files *files, ts_repairs *repairs, ts_error *error) {
     for (const ts_output_file *file = files->each; file < files->each + files->count; file++) {
-        /* A file of one unfinished line may be no text at all. BEAST ends trees with no newline. */
-        if (file->whole == file->size || !file->whole || ends_with(file, "End;")) continue;
+        /* A file of one unfinished line may be no text at all. */
+        if (file->whole == file->size || !file->whole) continue;
+        /* BEAST's trees and a JSON object show their own ends. */
+        if (ends_with(file, "End;") || ends_with(file, "}")) continue;
         if (truncate(file->path, (off_t)file->whole))
             return ts_fail(error, "cannot cut the torn last line of %s: %s", file->path,
                            strerror(errno));

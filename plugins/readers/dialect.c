@@ -110,6 +110,13 @@ static int header_alone(const ts_file_start *start, ts_dialect *dialect, ts_erro
     return 0;
 }
 
+static bool starts_with_number(ts_text line, char separator) {
+    ts_text cell;
+    double value;
+    return ts_field_next(&line, separator, &cell) &&
+           ts_cell_read(cell, '.', NULL, &value) == TS_CELL_NUMBER;
+}
+
 /* Finds the first row, and leaves the nearest lines above it in `above` and `comment`. */
 static void find_body(const ts_file_start *start, profile typical, ts_dialect *dialect,
                       ts_text above[2], ts_text *comment) {
@@ -119,10 +126,12 @@ static void find_body(const ts_file_start *start, profile typical, ts_dialect *d
         if (kind == TS_LINE_COMMENT) *comment = ts_comment_text(line);
         if (kind != TS_LINE_ROW) continue;
         profile found = profile_of(line, typical.separator, false);
-        /* Numbers below a line of as many names are a row, even with text among them. */
+        /* Numbers below a line of as many names are a row, even with text among them. Row names
+           have no name of their own. */
+        size_t unnamed = starts_with_number(line, typical.separator);
         bool damaged = found.numbers && found.width > 1 && above[0].begin &&
                        found.width + 1 >= typical.width &&
-                       profile_of(above[0], typical.separator, true).texts >= found.width;
+                       profile_of(above[0], typical.separator, true).texts + unnamed >= found.width;
         dialect->body = line.begin;
         if (damaged || fits(found, typical)) return;
         above[1] = above[0];

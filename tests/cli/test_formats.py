@@ -107,6 +107,8 @@ REFUSED = {
     "line 2: the row has 2 fields, not 3": with_line(2, "1.5,2.5"),
     "line 31: the row has 4 fields, not 3": with_line(31, "1,5,2.5,3"),
     "line 2: 'abc' in column 'theta[1,2]' is not a number": with_line(2, "1.5,abc,1"),
+    "line 2: 'abc' in column 'b'": '"","a","b"\n"1",0.5,abc\n' + '"2",0.5,0.7\n' * 20,
+    "line 2: 'abc' in column 'c'": '"a" "c"\n"1" 0.5 abc\n' + '"2" 0.5 0.7\n' * 20,
     "line 40: '#DIV/0!' in column 'mu'": with_line(40, "#DIV/0!,1,1"),
     "line 62: the header comes again": table() + table(),
     "lines 1 and 2 both look like the header": with_line(2, "m,s,kg"),
@@ -320,6 +322,11 @@ def test_a_glob_is_read_in_natural_order():
     paths = separate_files([draws(seed) for seed in range(11)])
     assert [chain["label"] for chain in summary("chain_*.csv")["chain_states"]] == paths
     assert "no file matches" in refusal("other_*.csv")
+
+
+def test_a_quoted_glob_may_start_at_home():
+    separate_files([draws(1), draws(2)])
+    assert summary("~/chain_*.csv", env=os.environ | {"HOME": os.getcwd()})["chains"] == 2
 
 
 def test_standard_input():

@@ -55,6 +55,14 @@ def test_chains_are_told_their_number_and_their_lines_stay_whole():
     assert sorted(done.stdout.splitlines()[:2]) == ["chain 1 is 1", "chain 2 is 2"]
 
 
+def test_only_a_crowd_of_copies_gets_a_lower_priority():
+    script = f"{IN_SHELL} --draws 100; echo $(nice) >> levels"
+    one_core = {"preexec_fn": lambda: os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])}
+    for copies, step in ((2, 0), (6, 8)):
+        snapshot("run", "--chains", copies, "--stdout", "--", "sh", "-c", script, **one_core)
+        assert Path("levels").read_text().split()[-1] == str(min(os.nice(0) + step, 19))
+
+
 def test_stdout_is_kept_in_a_file():
     result = snapshot("run", "--stdout", "--", *SAMPLER, "--draws", 300, status=0)
     (kept,) = Path().glob("draws-*.csv")
@@ -62,7 +70,8 @@ def test_stdout_is_kept_in_a_file():
 
 
 def test_a_command_that_cannot_start_leaves_no_file():
-    assert tourstop("run", "--stdout", "--", "no-such-sampler").returncode == 1
+    for command in ("no-such-sampler", "false"):
+        assert tourstop("run", "--stdout", "--", command).returncode == 1
     assert not list(Path().iterdir())
 
 
@@ -78,6 +87,21 @@ def test_a_file_from_an_earlier_run_counts_only_with_resume():
     assert (fresh["chains"], fresh["received"]) == (1, 100)
     command = (*SAMPLER, "out_9.csv", "--append", "--draws", 100)
     assert snapshot("run", "--resume", "--follow", "out_9.csv", "--", *command)["received"] == 600
+
+
+def test_a_leftover_counts_if_it_is_written_again_but_not_if_it_is_touched():
+    subprocess.run([*SAMPLER, "old.csv", "--draws", "500"], check=True)
+    Path("out.csv").write_bytes(Path("old.csv").read_bytes())
+    follow = ("run", "--follow", "out.csv", "--")
+    assert snapshot(*follow, "touch", "out.csv", status=1)["received"] == 0
+    assert snapshot(*follow, "cp", "old.csv", "out.csv", status=0)["received"] == 500
+
+
+@pytest.mark.parametrize("content", [b"\x1f\x8b packed\n bytes", b'{"x":1}\n{"x":2}'])
+def test_only_what_may_be_a_torn_line_is_cut(content):
+    Path("whole").write_bytes(content)
+    snapshot("run", "--follow", "out", "--", "sh", "-c", "cp whole out; exit 1", status=1)
+    assert Path("out").read_bytes() == content
 
 
 def test_a_run_that_appends_may_repeat_the_header():
