@@ -58,13 +58,26 @@ def run_once(command: Command, patience: float, self_timed: bool) -> Cost:
     return replace(cost, wall=end - marks[0]["wall"], cpu=used - marks[0]["cpu"])
 
 
+def run_bare(command: Command) -> tuple[float, float]:
+    """Wall and CPU time without the wrappers, which would outweigh a short command."""
+    silence = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
+    start = time.perf_counter()
+    child = os.posix_spawnp(command[0], list(command), os.environ, file_actions=silence)
+    usage = os.wait4(child, 0)[2]
+    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime
+
+
 def measure(command: Command, patience: float = 3600, self_timed: bool = False) -> Cost:
     """The fastest of as many runs as start within two seconds."""
     deadline = time.monotonic() + 2
     runs = [run_once(command, patience, self_timed)]
     while time.monotonic() < deadline:
         runs.append(run_once(command, patience, self_timed))
-    return min(runs, key=lambda cost: cost.wall)
+    best = min(runs, key=lambda cost: cost.wall)
+    if best.wall > 0.1 or self_timed:
+        return best
+    wall, cpu = min(run_bare(command) for _ in range(50))
+    return replace(best, wall=wall, cpu=cpu)
 
 
 def inside(command: Command, patience: float = 3600) -> Cost:

@@ -21,6 +21,7 @@ path, *shape, library = sys.argv[1:]
 draws = np.fromfile(path).reshape([int(n) for n in shape])
 sys.path.insert(0, str(BUILD / "python"))
 module = importlib.import_module(library)
+module.summary({"x": draws[:2, :100, :2]})  # so that its lazy imports do not count
 mark()
 module.summary({"x": draws})
 mark()

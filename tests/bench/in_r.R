@@ -1,7 +1,7 @@
 # Summarises draws in memory. Usage: in_r.R FILE CHAINS DRAWS COLUMNS posterior|tourstop
 arguments <- commandArgs(TRUE)
 size <- as.numeric(arguments[2:4])
-library(arguments[5], character.only = TRUE, warn.conflicts = FALSE)
+suppressMessages(library(arguments[5], character.only = TRUE))
 
 mark <- function() {
   cat(sprintf('{"wall": %.6f, "cpu": %.6f}\n', as.numeric(Sys.time()), sum(proc.time()[1:2])))
@@ -21,8 +21,7 @@ if (arguments[5] == "posterior") {
   rm(draws)
   mark()
   for (i in seq_len(size[1])) {
-    chain <- ts_attach(names, chain = i, chains = size[1],
-                       options = list(warmup = 0, patience = 600))
+    chain <- ts_attach(names, chain = i, chains = size[1], warmup = 0, patience = 600)
     ts_push(chain, blocks[[i]])
     ts_detach(chain)
   }
