@@ -97,12 +97,14 @@ static bool rows_are_numbered(const sheet *file) {
     return start == floor(start);
 }
 
+/* The rows' names stand before their numbers, or else after them. */
 static int check_order_of_names(const sheet *file, ts_error *error) {
     if (file->table.header_count < file->count) return 0;
-    const char **names = file->table.header + (file->table.header_count - file->count);
+    bool before = file->rows->label;
+    const char **names = file->table.header + (before ? file->table.header_count - file->count : 0);
     size_t moved = SIZE_MAX;
     for (size_t i = 0; i < file->count; i++) {
-        const char *label = file->rows[i].label;
+        const char *label = before ? file->rows[i].label : file->rows[i].note;
         if (!label) return 0;
         if (strcasecmp(label, names[i]) == 0) continue;
         size_t j = 0;
@@ -113,7 +115,8 @@ static int check_order_of_names(const sheet *file, ts_error *error) {
     if (moved == SIZE_MAX) return 0;
     return ts_fail(error,
                    "row %zu is '%.60s' but column %zu is '%.60s'; put both in the same order",
-                   moved + 1, file->rows[moved].label, moved + 1, names[moved]);
+                   moved + 1, before ? file->rows[moved].label : file->rows[moved].note, moved + 1,
+                   names[moved]);
 }
 
 static int find_square(sheet *file, ts_error *error) {

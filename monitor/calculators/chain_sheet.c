@@ -60,6 +60,8 @@ void ts_show_atom(ts_sheet *sheet, ts_atom atom) {
     if (atom.why_not) return;
     ts_sheet_print(sheet, "  %-26s --tail %s", "for the monitor", tail);
     ts_sheet_print(sheet, "  %-26s --matrix FILE --atom %zu", "or, exactly", atom.state + 1);
+    ts_sheet_print(sheet, "  %-26s --regen atom:COLUMN=VALUE, as the draws name state %zu",
+                   "either one with", atom.state + 1);
 }
 
 void ts_show_moments(ts_sheet *sheet, const ts_moments *moments, const ts_moments *other) {

@@ -40,8 +40,10 @@ int ts_rule_parse(const ts_regenerator_setup *setup,
                   int (*take)(void *, ts_strings, const ts_rule_item *, ts_error *), void *state,
                   ts_error *error) {
     if (setup->thinned)
-        return ts_fail_usage(error, "the rule needs every step of the sampler, but these draws are "
-                                    "thinned; sample again without thinning, or give --regen none");
+        return ts_fail_usage(
+            error,
+            "the rule needs every step of the sampler, but these draws are "
+            "thinned or lack some steps; sample again without thinning, or give --regen none");
     for (const char *cursor = setup->arguments; cursor && *cursor;) {
         ts_rule_item item = {.end = item_end(cursor)};
         const char *equals = memchr(cursor, '=', (size_t)(item.end - cursor));
