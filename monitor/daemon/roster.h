@@ -91,7 +91,7 @@ struct ts_roster {
 
     uv_timer_t watch;
     double watch_due;
-    bool has_freed; /* a job has finished since the last watch */
+    bool has_freed;        /* a job has finished since the last watch */
     double spoken_at;      /* when a client last said anything */
     uint64_t last_backlog; /* of all jobs, at the last watch */
     ts_exit *exits, all_exited;
