@@ -9,6 +9,7 @@ enum { QUEUED_MESSAGES = 64, RECONNECT_MS = 50 };
 bool ts_because(ts_reason *reason, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
+    /* NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): misfires on a file built twice */
     vsnprintf(reason->text, sizeof reason->text, format, arguments);
     va_end(arguments);
     return false;

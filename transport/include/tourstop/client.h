@@ -25,7 +25,7 @@ extern "C" {
 typedef struct ts_chain ts_chain;
 
 /* Zero is the default of every field but the first two. Nothing here need outlive ts_attach. */
-typedef struct ts_attach_options {
+typedef struct ts_attach_options { /* NOLINT(*.Padding): grouped by meaning */
     const char *const *names; /* the columns of a draw */
     size_t count;
 
