@@ -1,9 +1,9 @@
 /* Preloaded into tourstop, makes one allocation or write fail, and lists what is never freed.
 
    FAULT_KIND is "memory" or "disk". The event that fails is number FAULT_AT, from 1, among those
-   with the stack FAULT_STACK, so that timing elsewhere does not move it. With FAULT_LASTS, all later
-   events fail too. FAULT_REPORT names a file, which gets a line "leak STACK" for each leak and, if
-   FAULT_AT is 0, "event STACK" for each event. A stack is four offsets in the executable.
+   with the stack FAULT_STACK, so that timing elsewhere does not move it. With FAULT_LASTS, all
+   later events fail too. FAULT_REPORT names a file, which gets a line "leak STACK" for each leak
+   and, if FAULT_AT is 0, "event STACK" for each event. A stack is four offsets in the executable.
 
    Only tourstop's own allocations count, made directly or through libc or jansson. ZeroMQ and libuv
    abort by design when theirs fail. */

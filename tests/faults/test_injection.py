@@ -150,7 +150,7 @@ def complaint(outcome, report, normal, kind):
 
 CASES = [(name, kind, False) for name in SCENARIOS for kind in ("memory", "disk")]
 CASES += [(name, "disk", True) for name in SCENARIOS]
-CASES += [(name, "memory", True) for name in ("summary", "run", "serve")]
+CASES += [(name, "memory", True) for name in ("summary", "follow", "serve")]
 
 
 @pytest.mark.parametrize(("name", "kind", "lasts"), CASES)
