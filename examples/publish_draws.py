@@ -23,7 +23,7 @@ def step(x: float) -> float:
     return proposal if random.random() < math.exp(min(0, (x * x - proposal**2) / 2)) else x
 
 
-def verdict(results: zmq.Socket, token: str) -> dict[str, Any] | None:
+def verdict(results: zmq.Socket[bytes], token: str) -> dict[str, Any] | None:
     while results.poll(0):
         snapshot: dict[str, Any] = json.loads(results.recv_multipart()[1])
         if snapshot.get("token") == token and snapshot["status"] in STOPS:
