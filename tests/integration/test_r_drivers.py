@@ -135,14 +135,16 @@ def test_cmdstanr_passes_on_divergences_and_failures(stan):
     stan.run(f"""{stan.model}
         sample <- function(..., work = 100) ts_cmdstanr(model, list(work = work), seed = 1, ...)
         said <- warnings_of(fit <- sample(chains = 2, iter_sampling = 300, iter_warmup = 0,
-                                          adapt_engaged = FALSE, step_size = 1.8, until = "ess>=1e4"))
+                                          adapt_engaged = FALSE, step_size = 1.8,
+                                          until = "ess>=1e4"))
         has(said, "'ended', not 'met'")
         divergences <- sum(fit$diagnostic_summary(quiet = TRUE)$num_divergent)
         stopifnot(divergences > 0, ts_result(fit)$divergences == divergences)
 
         has(error_of(sample(iter_sampling = 1e9, until = "mean(nu) +- 1")), "the nearest is 'mu'")
         has(error_of(sample(until = "ess")), "ess")
-        has(error_of(sample(iter_warmup = 1e9, chains = 1, options = list(max_time = 1))), "warm-up")
+        has(error_of(sample(iter_warmup = 1e9, chains = 1, options = list(max_time = 1))),
+            "stopped in warm-up")
         said <- capture.output(fit <- suppressWarnings(sample(work = -1)), type = "message")
         has(paste(said, collapse = ""), "work is -1")
         stopifnot(!length(fit$output_files()))
@@ -171,7 +173,8 @@ def test_brms_takes_goals_and_gives_figures_in_its_own_names(stan):
         stopifnot(class(fit) == "brmsfit", niterations(fit) < 1e5, result$goals$state == "met",
                   "mean(sd_cyl__Intercept)+-0.5" %in% result$goals$goal,
                   "sd_cyl__Intercept" %in% result$goals$parameter,
-                  nrow(posterior_epred(fit)) == ndraws(fit), attr(fit$data, "data_name") == "mtcars")
+                  nrow(posterior_epred(fit)) == ndraws(fit),
+                  attr(fit$data, "data_name") == "mtcars")
         equals_posterior(result, as_draws_array(fit))
         used <- subset(nuts_params(fit, "divergent__"), Iteration <= result$draws / 2)
         stopifnot(result$divergences == sum(used$Value))

@@ -184,7 +184,8 @@ def test_ctrl_c_ends_a_wait_for_the_result(r):
         while (!file.exists("other")) Sys.sleep(0.01)
         ts_push(chain, cbind(rnorm(10)))
         ts_detach(chain)
-        heard <- tryCatch({ file.create("waiting"); ts_result(chain) }, interrupt = function(i) "^C")
+        heard <- tryCatch({ file.create("waiting"); ts_result(chain) },
+                          interrupt = function(i) "^C")
         file.create("over")
         stopifnot(identical(heard, "^C"), ts_result(chain)$status == "ended")
     """

@@ -153,6 +153,6 @@ ts_result <- function(x) {
 
 print.tourstop_chain <- function(x, ...) {
   state <- if (isTRUE(x$closed)) "detached" else state_of(x)
-  cat("tourstop chain ", x$number, " of ", length(x$names), " columns: ", state, "\n", sep = "")
+  cat("tourstop chain ", x$number, " (", toString(x$names, 50), "): ", state, "\n", sep = "")
   invisible(x)
 }

@@ -13,7 +13,8 @@ attach_all <- function(chains, blocks, until, options) {
   # The fit holds every draw, so by default the goals must hold of them all.
   options$marks_warmup <- TRUE
   if (length(blocks) > 1) {
-    options[c("chains", "token")] <- list(length(blocks), paste(Sys.info()[["nodename"]], tempfile()))
+    options$chains <- length(blocks)
+    options$token <- paste(Sys.info()[["nodename"]], tempfile())
   }
   for (i in seq_along(blocks)) {
     if (length(blocks) > 1) options$chain <- i

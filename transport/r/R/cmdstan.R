@@ -29,7 +29,8 @@ line_follower <- function(path) {
 
 complaint_in <- function(path) sub("^tourstop: ", "", readLines(path, warn = FALSE))
 
-# A monitor that fails before it has used a draw was given a bad goal. A later failure costs no draws.
+# A monitor that fails before it has used a draw was given a bad goal. After that, the sampler
+# comes first.
 await_run <- function(process, log, errors, show) {
   next_line <- line_follower(log)
   begun <- warned <- FALSE

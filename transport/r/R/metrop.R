@@ -4,7 +4,9 @@
 quick_metrop <- function() {
   scope <- new.env(parent = environment(mcmc::metrop))
   scope$system.time <- function(expr) system.time(expr, gcFirst = FALSE)
-  method <- function(class) `environment<-`(utils::getS3method("metrop", class, envir = scope), scope)
+  method <- function(class) {
+    `environment<-`(utils::getS3method("metrop", class, envir = scope), scope)
+  }
   scope$metrop.function <- method("function")
   restart <- method("metropolis")
   function(obj, ...) if (is.function(obj)) scope$metrop.function(obj, ...) else restart(obj, ...)
@@ -56,7 +58,8 @@ metrop_names <- function(out, start, given) {
   if (!is.null(given) && length(given) != count) {
     fail("`names` must have a string for each of the ", count, " columns of a batch")
   }
-  given %||% if (length(own) == count && all(nzchar(own))) own else paste0("x[", seq_len(count), "]")
+  if (length(own) != count || !all(nzchar(own))) own <- paste0("x[", seq_len(count), "]")
+  given %||% own
 }
 
 ts_metrop <- function(obj, initial, nbatch = 1e5, blen = NULL, ..., names = NULL,

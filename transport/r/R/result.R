@@ -50,7 +50,8 @@ kept_result <- function(fit) {
 whole <- function(x) formatC(x, format = "f", digits = 0, big.mark = ",")
 
 headline <- function(result) {
-  line <- paste0(result$run, ": ", result$status, ", ", whole(result$draws), " draws in ",
+  draws <- if (result$status == "running") result$received else result$draws
+  line <- paste0(result$run, ": ", result$status, ", ", whole(draws), " draws in ",
                  result$chains, if (isTRUE(result$chains == 1)) " chain" else " chains")
   if (result$status == "running" && length(result$bottleneck)) {
     line <- paste0(line, ", ", floor(100 * result$progress), "%, waiting for ", result$bottleneck)

@@ -110,6 +110,7 @@ SEXP ts_r_attach(SEXP chain, SEXP words, SEXP fields) {
 }
 
 typedef struct {
+    bool are_real;
     const double *reals;
     const int *integers;
 } numbers;
@@ -119,7 +120,7 @@ static numbers numbers_of(SEXP values, const char *what) {
                        : Rf_inherits(values, "data.frame") ? "a data frame"
                        : Rf_inherits(values, "integer64")  ? "integer64"
                                                            : NULL;
-    if (!kind && TYPEOF(values) == REALSXP) return (numbers){.reals = REAL_RO(values)};
+    if (!kind && TYPEOF(values) == REALSXP) return (numbers){true, .reals = REAL_RO(values)};
     if (!kind && TYPEOF(values) == INTSXP) return (numbers){.integers = INTEGER_RO(values)};
     if (!kind && TYPEOF(values) == LGLSXP) return (numbers){.integers = LOGICAL_RO(values)};
     Rf_error("%s must be logical, integer or double, not %s", what,
@@ -127,7 +128,7 @@ static numbers numbers_of(SEXP values, const char *what) {
 }
 
 static double number_at(numbers values, R_xlen_t i) {
-    if (values.reals) return values.reals[i];
+    if (values.are_real) return values.reals[i];
     return values.integers[i] == NA_INTEGER ? R_NaN : (double)values.integers[i];
 }
 
