@@ -142,7 +142,8 @@ def test_cmdstanr_passes_on_divergences_and_failures(stan):
         stopifnot(divergences > 0, ts_result(fit)$divergences == divergences)
 
         has(error_of(sample(iter_sampling = 1e9, until = "mean(nu) +- 1")), "the nearest is 'mu'")
-        has(error_of(sample(until = "ess")), "ess")
+        has(error_of(sample(until = "ess")), "goal 'ess'")
+        has(error_of(sample(iter_sampling = 5, until = "mean(nu) +- 1")), "the nearest is 'mu'")
         has(error_of(sample(iter_warmup = 1e9, chains = 1, options = list(max_time = 1))),
             "stopped in warm-up")
         said <- capture.output(fit <- suppressWarnings(sample(work = -1)), type = "message")

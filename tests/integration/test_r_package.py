@@ -93,7 +93,7 @@ def test_regenerations_and_a_certificate_reach_the_monitor(r):
 def test_bad_goals_and_options_are_errors_before_any_draw(r):
     r.run("""
         has(error_of(ts_attach("mu", "mean(nu) +- 1")), "the nearest is 'mu'")
-        has(error_of(ts_attach("mu", "ess")), "ess")
+        has(error_of(ts_attach("mu", "ess")), "goal 'ess'")
         has(error_of(ts_attach("mu", confidence = 2)), "confidence")
         has(error_of(ts_attach("mu", confidense = 0.9)), "not an option")
         has(error_of(ts_attach("mu", chain = 0)), "whole number from 1")

@@ -77,6 +77,10 @@ run_chains <- function(commands, folder, files, consoles, watch) {
   })
   if (!file.size(path("result"))) fail(paste(complaint_in(path("errors")), collapse = "\n"))
   result <- as_result(paste(readLines(path("result"), encoding = "UTF-8"), collapse = ""))
+  # The host reports CmdStan's own failures, with what it printed.
+  if (result$status == "failed" && !result$draws && !"sampler-failed" %in% result$warnings$code) {
+    fail(result$error)
+  }
   if (!is.null(show)) show(result)
   relabel(result, watch$labels)
 }
