@@ -81,7 +81,10 @@ static void tell(ts_seat *seat) {
     while (seat->notices_told < job->notices.count &&
            !reply_text(to, TS_NOTICE, 0, job->notices.items[seat->notices_told]))
         seat->notices_told++;
-    const char *verdict = job->verdict ? job->verdict : ts_status_name(job->status);
+    const char *verdict = job->verdict;
+    if (!verdict)
+        verdict =
+            job->status == TS_BROKEN ? "the monitor is out of memory" : ts_status_name(job->status);
     if (job->status == TS_ENDED && seat->said_bye)
         reply(to, (ts_message){TS_ACK, TS_ACK_ENDED, .received = seat->claimed,
                                .chain = seat->chain + 1});

@@ -26,7 +26,7 @@ typedef struct ts_chain ts_chain;
 
 /* Zero is the default of every field but the first two. Nothing here need outlive ts_attach. */
 typedef struct ts_attach_options { /* NOLINT(*.Padding): grouped by meaning */
-    const char *const *names; /* the columns of a draw */
+    const char *const *names;      /* the columns of a draw */
     size_t count;
 
     const char *const *until;   /* goals, as --until takes them, ending in NULL */
