@@ -31,8 +31,8 @@ typedef struct ts_jumps {
 
 /* One chain's rows in a file. */
 typedef struct ts_strand {
-    double label; /* in the chain column, or 0 */
-    char *name;   /* only with a chain column */
+    double label; /* in the chain column, or else its number in the file, from 1 */
+    char *name;   /* NULL if the file's path will do */
     uint64_t rows, draws;
     uint64_t end; /* the offset after its last row */
     FILE *spool;  /* if not NULL, holds its rows' fields as doubles, and offsets are into that */
@@ -40,7 +40,7 @@ typedef struct ts_strand {
     ts_buffer landmarks;
     size_t landmark_count;
     uint64_t spacing;
-    double step, stride;
+    double first_step, step, stride;
     ts_jumps skips, restarts;
     uint64_t draws_heard;
     double heard_at, longest_pause;

@@ -50,7 +50,7 @@ static int parse_range(const ts_files *files, const ts_file_chain *chain, ts_par
     while (from + (uint64_t)(text.begin - origin) < parcel->end && ts_line_next(&text, &line)) {
         if (ts_line_classify(line) != TS_LINE_ROW) continue;
         parcel->failed_at = from + (uint64_t)(line.begin - origin);
-        if (contents->strand_count > 1) {
+        if (contents->strand_count > 1 && contents->chain_field != TS_NO_FIELD) {
             if (ts_row_keys(contents, line, fields, error)) return TS_FAILED;
             if (fields[contents->chain_field] != chain->strand->label) continue;
         }

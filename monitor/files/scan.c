@@ -6,6 +6,8 @@
 
 #include "monitor/files/file.h"
 
+enum { FIRST_ROWS = 16, MOST_SETBACKS = 3 };
+
 typedef struct scan {
     ts_file *file;
     ts_contents *contents;
@@ -27,7 +29,6 @@ static void take_comment(ts_contents *contents, ts_text line) {
 
 /* Slow chains whose rows are mixed would pass for one chain of independent draws. */
 static int take_step(scan *pass, ts_strand *strand) {
-    enum { FIRST_ROWS = 16, MOST_SETBACKS = 3 };
     size_t field = pass->contents->step_field;
     if (field == TS_NO_FIELD) return 0;
     ts_strand_add_step(strand, pass->fields[field]);
@@ -38,13 +39,22 @@ static int take_step(scan *pass, ts_strand *strand) {
                    pass->contents->layout.names.items[field]);
 }
 
+/* With no chain column, a counter that returns to its first value begins the next chain. */
+static double label_of(const ts_contents *contents, const double *fields) {
+    if (contents->chain_field != TS_NO_FIELD) return fields[contents->chain_field];
+    if (!contents->strand_count) return 1;
+    const ts_strand *last = contents->strands[contents->strand_count - 1];
+    return last->label + (contents->step_field != TS_NO_FIELD && last->rows > FIRST_ROWS &&
+                          fields[contents->step_field] == last->first_step);
+}
+
 static int take_row(scan *pass, ts_text line, uint64_t end) {
     ts_contents *contents = pass->contents;
     const double *fields = pass->fields;
     if (contents->key_end && (contents->spooled ? ts_row_fields : ts_row_keys)(
                                  contents, line, pass->fields, pass->error))
         return TS_FAILED;
-    double label = contents->chain_field == TS_NO_FIELD ? 0 : fields[contents->chain_field];
+    double label = label_of(contents, fields);
     double weight = contents->weight_field == TS_NO_FIELD ? 1 : fields[contents->weight_field];
     if (weight != 1 && !(weight >= 0 && weight <= 1e9 && weight == floor(weight)))
         return ts_fail(pass->error,

@@ -41,7 +41,8 @@ static int insert_strand(ts_file *file, double label, ts_text line, ts_error *er
     ts_strand *strand = malloc(sizeof *strand);
     if (!strand) return ts_fail_memory(error);
     *strand = (ts_strand){.label = label, .spacing = 1, .step = NAN};
-    if (contents->chain_field != TS_NO_FIELD && !(strand->name = name_strand(file, label, line))) {
+    if ((contents->chain_field != TS_NO_FIELD || at > 0) &&
+        !(strand->name = name_strand(file, label, line))) {
         free(strand);
         return ts_fail_memory(error);
     }
@@ -114,6 +115,7 @@ static void note_jump(ts_jumps *jumps, double from, double to) {
 void ts_strand_add_step(ts_strand *strand, double step) {
     double last = strand->step, move = step - last;
     strand->step = step;
+    if (strand->rows == 1) strand->first_step = step;
     if (isnan(step)) strand->step = last + strand->stride; /* so that it hides no skip */
     if (move <= 0) note_jump(&strand->restarts, last, step);
     if (!(move > 0) || move == strand->stride) return;

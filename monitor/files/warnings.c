@@ -53,7 +53,7 @@ static void warn_of_columns(const ts_file *file, json_t *warnings) {
 }
 
 static void warn_of_rows(const ts_files *files, json_t *warnings) {
-    roll torn = {0}, empty = {0}, stumps = {0}, appended = {0};
+    roll torn = {0}, empty = {0}, stumps = {0}, appended = {0}, stacked = {0};
     bool first = true, has_draws = false;
     for (size_t i = 0; i < files->file_count; i++) {
         const ts_file *file = files->files[i];
@@ -62,6 +62,8 @@ static void warn_of_rows(const ts_files *files, json_t *warnings) {
         if (contents->opened && first) warn_of_columns(file, warnings);
         if (contents->opened) first = false;
         has_draws |= contents->strand_count > 0;
+        if (contents->strand_count > 1 && contents->chain_field == TS_NO_FIELD)
+            enrol(&stacked, file->path);
         if (contents->torn) enrol(&torn, file->path);
         if (contents->opened && contents->skip_before) enrol(&appended, file->path);
         if (file->whole && !contents->strand_count) enrol(&empty, file->path);
@@ -79,6 +81,11 @@ static void warn_of_rows(const ts_files *files, json_t *warnings) {
     if (stumps.count)
         ts_warn(warnings, "short-file", "fewer draws than the index gives are whole in %s",
                 stumps.text);
+    if (stacked.count)
+        ts_warn(warnings, "stacked-chains",
+                "the step counter starts again in %s, and a new chain was taken to begin each "
+                "time; if that is wrong, add a column named chain",
+                stacked.text);
     if (appended.count)
         ts_warn(warnings, "leftover",
                 "only the new rows of %s count; give --resume if the sampler "

@@ -10,7 +10,7 @@ STEPS = {
     "skips once": [i for i in range(101) if i != 70],
     "skips at once": [0, *range(5, 104)],
     "skips behind a missing value": [*range(70), "NA", *range(75, 104)],
-    "starts again": [*range(50)] * 2,
+    "goes back": [*range(50), *range(30, 80)],
     "repeats": [*range(99), 98],
     "is thinned": range(0, 200, 2),
 }
@@ -46,8 +46,15 @@ def test_row_numbers_across_interleaved_chains_are_no_thinning():
     assert (result["chains"], result["tours"]) == (2, 98)
 
 
-def test_stacked_tables_with_no_chain_column_are_named():
-    assert "step-restart" in warning_codes(snapshot("summary", save(",x", STEPS["starts again"])))
+@pytest.mark.parametrize("counter", ["iter", ""])
+def test_a_counter_that_starts_again_begins_a_chain(counter):
+    steps, chains = [*range(900)] * 3, [i // 900 for i in range(2700)]
+    apart = [chain + random.Random(i).random() for i, chain in enumerate(chains)]
+    goal = ("--until", "rhat<1.01")
+    stacked = snapshot("summary", *goal, save(f"{counter},y,x", steps, apart), status=3)
+    labelled = snapshot("summary", *goal, save("chain,y,x", chains, apart), status=3)
+    assert (stacked["chains"], stacked["parameters"]) == (3, labelled["parameters"])
+    assert "stacked-chains" in warning_codes(stacked)
 
 
 def test_mixed_chains_are_refused_unless_their_column_is_known():

@@ -171,9 +171,9 @@ def test_a_step_counter_that_skips_once(skipped):
     assert f"from {skipped - 10} to {skipped + 10}" in message(result, "step-skip")
 
 
-def test_a_step_counter_that_starts_again():
-    result = summary(save(prefixed([*range(1, 31)] * 2, "iter")))
-    assert "from 30 to 1" in message(result, "step-restart")
+def test_a_step_counter_that_goes_back():
+    result = summary(save(prefixed([*range(1, 31), *range(21, 51)], "iter")))
+    assert "from 30 to 21" in message(result, "step-restart")
 
 
 def test_a_parameter_may_be_named_like_a_counter():
