@@ -61,7 +61,9 @@ def test_mixed_chains_are_refused_unless_their_column_is_known():
     columns = [i // 4 for i in range(100)], [0, 1, 2, 3] * 25
     assert "'chain'" in snapshot("summary", save("iter,job,x", *columns), status=1)["error"]
     assert "no names" in snapshot("summary", save(",,x", *columns), status=1)["error"]
-    assert snapshot("summary", save("iter,walker,x", *columns))["chains"] == 4
+    walkers = snapshot("summary", save("iter,walker,x", *columns))
+    assert walkers["chains"] == 4
+    assert any("--ensemble" in warning["message"] for warning in walkers["warnings"])
 
 
 def test_row_numbers_are_no_parameters():
