@@ -119,7 +119,8 @@ def test_cmdstanr_returns_the_usual_fit_without_padding(stan):
         count <- posterior::niterations(fit$draws())
         stopifnot(identical(class(fit), c("CmdStanMCMC", "CmdStanFit", "R6")), count < 5e4,
                   result$status == "met", fit$return_codes() == 0, fit$time()$total > 0,
-                  setequal(list.files(folder), basename(fit$output_files())))
+                  setequal(list.files(folder),
+                           outer(basename(fit$output_files()), c("", ".whole"), paste0)))
         equals_posterior(result, fit$draws(), warmup = 0)
         plain <- do.call(model$sample, c(arguments, iter_sampling = 2 * count, refresh = 0))
         stopifnot(identical(fit$draws(inc_warmup = TRUE), plain$draws(inc_warmup = TRUE)),

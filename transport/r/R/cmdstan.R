@@ -85,11 +85,15 @@ run_chains <- function(commands, folder, files, consoles, watch) {
   relabel(result, watch$labels)
 }
 
-# Puts each repaired copy in its original's place, and says which files had one.
+# Puts each repaired copy in its original's place, and says which files had one. The originals
+# stay as NAME.whole, since only they have the faster chains' last draws.
 adopt_copies <- function(copies, files) {
   copies <- as.character(copies)
   places <- match(basename(copies), basename(files))
-  if (!all(file.rename(copies, files[places]))) fail("cannot move ", toString(copies))
+  originals <- files[places]
+  moved <- all(file.rename(originals, sprintf("%s.whole", originals))) &&
+    all(file.rename(copies, originals))
+  if (!moved) fail("cannot move ", toString(copies))
   for (folder in unique(dirname(copies))) if (!length(list.files(folder))) file.remove(folder)
   seq_along(files) %in% places
 }
