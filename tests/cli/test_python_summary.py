@@ -163,3 +163,12 @@ except KeyboardInterrupt:
 """,
         timeout=60,
     )
+
+
+def test_walkers_that_move_together_count_as_one():
+    x = draws(1, 4000, 1) + 0.01 * np.random.default_rng(2).normal(size=(16, 4000, 1))
+    error = 4000**-0.5
+    assert ts.summary(x, warmup=0).parameter("x[0]")["mcse_mean"] < error / 3
+    joint = ts.summary(x, warmup=0, ensemble=True).parameter("x[0]")
+    assert joint["mcse_mean"] == pytest.approx(error, rel=0.15)
+    assert joint["sd"] == pytest.approx(1, rel=0.05)

@@ -35,7 +35,7 @@ def test_a_run_that_ends_by_itself_is_a_plain_one_and_its_divergences_count(mode
     fit = ts.cmdstanpy.sample(model, DATA, until="ess>=1e6", **arguments)
     assert (fit.draws() == model.sample(DATA, **arguments).draws()).all()
     assert ts.result(fit).status == "ended"
-    assert ts.result(fit)["divergences"] == fit.divergences.sum() > 0
+    assert ts.result(fit)["divergences"] == fit.method_variables()["divergent__"].sum() > 0
 
 
 def test_mistakes_raise_errors_that_name_them(model):

@@ -21,7 +21,8 @@ def _flatten(data: Any, values: "array[float]") -> tuple[int, ...]:
     """Appends the numbers in nested sequences, and returns their shape."""
     if hasattr(data, "tolist"):
         data = data.tolist()
-    if isinstance(data, str | bytes) or not isinstance(data, Sequence):
+    is_nested = isinstance(data, Sequence) and not isinstance(data, str | bytes)
+    if not is_nested:
         try:
             values.append(data)
         except TypeError:
@@ -33,7 +34,7 @@ def _flatten(data: Any, values: "array[float]") -> tuple[int, ...]:
     return (len(data), *next(iter(shapes), ()))
 
 
-def as_buffer(data: Any) -> memoryview:
+def as_buffer(data: Any) -> "memoryview[Any]":
     """A view of real numbers, which is a copy only if `data` holds no array of them."""
     masked = sys.modules.get("numpy.ma")
     if masked and masked.is_masked(data):

@@ -127,8 +127,9 @@ def sample(
     cores = arguments.get("cores") or min(4, os.cpu_count() or 1)
     arguments["chains"] = arguments.get("chains") or max(2, cores)
     arguments["cores"] = arguments.get("cores") or arguments["chains"]
-    defaults = {"tune": 1000, "nuts_sampler": "pymc", "progressbar": not shows_progress(options)}
-    arguments = defaults | arguments
+    arguments.setdefault("tune", 1000)
+    arguments.setdefault("nuts_sampler", "pymc")
+    arguments.setdefault("progressbar", not shows_progress(options))
     _check(arguments)
     watcher = _Watcher(pymc.modelcontext(arguments.get("model")), until, options, arguments)
     try:
@@ -137,5 +138,5 @@ def sample(
         if watcher.run:
             whole = watcher.shortest() == draws + arguments["tune"]
             watcher.run.close(failed=not (watcher.stopped or whole))
-    keep_result(trace, watcher.run and watcher.run.result)
+    keep_result(trace, watcher.run.result if watcher.run else None)
     return trace
