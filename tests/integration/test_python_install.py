@@ -25,7 +25,7 @@ def installed(tmp_path_factory):
     checkout = folder / "checkout"
     for name in run("git", "-C", SOURCE, "ls-files", "-z").split("\0")[:-1]:
         (checkout / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy(SOURCE / name, checkout / name)
+        shutil.copy(SOURCE / name, checkout / name, follow_symlinks=False)
     git = ("git", "-C", checkout, "-c", "user.name=test", "-c", "user.email=test@localhost")
     run(*git, "init", "--quiet")
     run(*git, "add", ".")

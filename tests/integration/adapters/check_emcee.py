@@ -62,11 +62,12 @@ def test_walkers_that_share_their_draws_do_not_count_as_independent():
 
 def holds_the_truth(seed):
     goal, truth = [
-        ("mean(x[0]) +- 0.1", 0),
+        ("mean(x[0]) +- 0.09", 0),
         ("quantile(x[0], 0.9) +- 0.15", 1.281552),
         ("prob(x[0] > 1) +- 0.03", 0.158655),
     ][seed % 3]
-    sampler, start = ensemble(seed)
+    # This move mixes four times as fast as the default, which keeps 300 runs short.
+    sampler, start = ensemble(seed, moves=emcee.moves.DEMove())
     ts.emcee.run_mcmc(sampler, start, until=goal, store=False)
     (found,) = ts.result(sampler)["goals"]
     assert found["state"] == "met"

@@ -24,6 +24,8 @@ _RESULT_SILENCE = 15  # and `result`
 _WELCOME = 5  # for a monitor that is known to be there
 _RESTART = 5  # between tries to replace a monitor that has gone
 
+_ABSENCES = ("chain-missing", "chain-silent")
+
 _chains: "weakref.WeakSet[Chain]" = weakref.WeakSet()
 
 
@@ -130,7 +132,7 @@ class Chain(_native.Chain):
         """
         found = self._fetch()
         while found and not self._final and self._closed and not self._is_awaited():
-            if any(chain["state"] in ("missing", "silent") for chain in found["chain_states"]):
+            if any(warning["code"] in _ABSENCES for warning in found["warnings"]):
                 break
             found = self._fetch(final=True, most=1) or self._fetch()
         if self._final and self._closed:

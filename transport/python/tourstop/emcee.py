@@ -72,7 +72,7 @@ def run_mcmc(
     if state is None:
         raise ValueError("the first run needs an initial state")
     # Each walker is a chain, and `ensemble` tells the engine that they are not independent.
-    run = Run(listed, sampler.nwalkers, until, options, ensemble=True, thinned=True)
+    run = Run(listed, sampler.nwalkers, until, options, ensemble=True)
     try:
         with run:
             _sample(sampler, state, nsteps, run, arguments)

@@ -1,10 +1,9 @@
-"""The Python package beside pyzmq and ArviZ, as ratios within one run.
+"""One push of a 10-value NumPy draw, beside one pyzmq send of it.
 
-PYTHONPATH=build/python python tests/bench/python_costs.py [push] [summary]
+PYTHONPATH=build/python python3 tests/bench/python_push.py
 """
 
 import statistics
-import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -12,6 +11,7 @@ from typing import Any
 
 import numpy as np
 import tourstop
+import zmq
 
 CALLS = 20_000
 
@@ -28,8 +28,6 @@ def cost_of_call(call: Callable[[Any], object], draw: Any) -> float:
 
 
 def compare_push() -> None:
-    import zmq
-
     draw = np.arange(10.0)
     with (
         tempfile.TemporaryDirectory() as folder,
@@ -51,32 +49,5 @@ def compare_push() -> None:
     print(f"push {push * 1e9:.0f} ns, pyzmq's send {send * 1e9:.0f} ns: ratio {push / send:.2f}")
 
 
-def timed(function: Callable[..., object], *arguments: Any, **options: Any) -> np.ndarray:
-    wall, cpu = time.perf_counter(), time.process_time()
-    function(*arguments, **options)
-    return np.array([time.perf_counter() - wall, time.process_time() - cpu])
-
-
-def compare_summary() -> None:
-    import arviz
-    from scipy.signal import lfilter
-
-    rng = np.random.default_rng(1)
-    arviz.summary({"x": rng.normal(size=(4, 100))})  # compiles its own helpers
-    for shape in (4, 1000, 10), (4, 1000, 2000), (4, 100_000, 20):
-        draws = np.ascontiguousarray(lfilter([1], [1, -0.5], rng.normal(size=shape), axis=1))
-        theirs = timed(arviz.summary, {"x": draws})
-        forms = {
-            "float64": draws,
-            "float32": draws.astype("f"),
-            "Fortran": np.asfortranarray(draws),
-        }
-        for form, given in forms.items():
-            ours = np.min([timed(tourstop.summary, given) for _ in range(3)], axis=0)
-            wall, cpu = theirs / ours
-            print(f"summary {shape} {form}: {ours[0]:.3f} s, {wall:.0f} times ArviZ, CPU {cpu:.0f}")
-
-
 if __name__ == "__main__":
-    for name in sys.argv[1:] or ["push", "summary"]:
-        {"push": compare_push, "summary": compare_summary}[name]()
+    compare_push()
