@@ -47,6 +47,7 @@ set_property(TARGET python-native tourstop ${helpers} APPEND PROPERTY
 install(FILES ${modules} DESTINATION . COMPONENT wheel)
 install(TARGETS python-native RUNTIME_DEPENDENCY_SET needed DESTINATION . COMPONENT wheel)
 install(TARGETS tourstop RUNTIME_DEPENDENCY_SET needed DESTINATION bin COMPONENT wheel)
+install(TARGETS tourstop-client RUNTIME_DEPENDENCY_SET needed DESTINATION lib COMPONENT wheel)
 install(TARGETS ${helpers} DESTINATION ${TOURSTOP_LIBEXEC} COMPONENT wheel)
 install(RUNTIME_DEPENDENCY_SET needed DESTINATION lib COMPONENT wheel
         PRE_EXCLUDE_REGEXES "^ld-" "^lib(c|m|dl|rt|pthread|resolv|gcc_s|stdc[+][+])[.]so")
