@@ -225,7 +225,8 @@ static size_t likely_worst_start(const ts_markov *chain) {
    check all starts there, and go on with the worst of them. */
 double ts_exact_mixing_time(ts_markov *chain, double tv) {
     journey from = {chain, likely_worst_start(chain)};
-    double target = ts_with_ties(tv), t = -1;
+    /* A search from step 1 tries round binary numbers, which take the fewest products. */
+    double target = ts_with_ties(tv), t = journey_at(&from, 0) > target ? 0 : -1;
     do t = ts_first_time(journey_at, &from, target, t + 1);
     while (!isnan(t) && ts_worst_distance(chain, t, &from.start) > target);
     return t;
