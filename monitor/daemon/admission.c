@@ -148,9 +148,21 @@ static int check_memory(const ts_roster *roster, const ts_served *except, uint64
                    (double)needed / 0x1p20, (double)used / 0x1p20, (double)limit / 0x1p20);
 }
 
+/* A process that asked for a chain that another holds is of another job with the same name
+   and token. Its other chains must not slip into places that are still free. */
+static bool is_rival(const ts_served *job, uint64_t connection) {
+    for (size_t i = 0; connection && i < TS_RIVALS; i++)
+        if (job->rivals[i] == connection) return true;
+    return false;
+}
+
 static int check_newcomer(ts_served *job, size_t chain, const ts_applicant *applicant,
                           const ts_settings *settings, ts_error *error) {
-    if (ts_served_seat(job, chain))
+    const ts_seat *holder = ts_served_seat(job, chain);
+    bool rival = is_rival(job, applicant->connection);
+    if (holder && !rival && holder->connection != applicant->connection)
+        job->rivals[job->rival_count++ % TS_RIVALS] = applicant->connection;
+    if (holder || rival)
         return ts_fail(error,
                        "chain %zu of run '%s' is taken by another sampler; give each job its "
                        "own run name or TOURSTOP_TOKEN",
@@ -241,6 +253,7 @@ ts_seat *ts_roster_join(ts_roster *roster, const ts_applicant *applicant, ts_err
                     !check_newcomer(job, chain, applicant, &settings, error)))
             seat = take_seat(job, chain, applicant->attach, error);
     }
+    if (seat) seat->connection = applicant->connection;
     ts_settings_free(&settings);
     if (started && !seat) ts_run_fail(started, error);
     if (started && roster->options.on_start)

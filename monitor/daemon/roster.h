@@ -21,13 +21,13 @@ typedef struct ts_front {
     bool local; /* on this machine, so that only death breaks a connection */
 } ts_front;
 
-enum { TS_ROUTE_MAX = 32 };
+enum { TS_ROUTE_MAX = 32, TS_RIVALS = 8 };
 
 /* A chain's place in a job. It lasts as long as the job, which outlives the loop's present turn. */
 struct ts_seat {
     ts_served *job;
     size_t chain;
-    uint64_t attach;
+    uint64_t attach, connection;
     ts_seat *next_in_bucket;
     ts_presence presence;
     double heard_at, drew_at, longest_pause; /* by ts_now */
@@ -60,8 +60,10 @@ struct ts_served {
     ts_run *run;
     uint64_t memory;
     double started_at, first_draw_at, heard_at, saved_at;
-    double emptied_at; /* when its last open chain ended */
-    bool superseded;   /* a later job has its name and token, and gets all newcomers */
+    double emptied_at;          /* when its last open chain ended */
+    bool superseded;            /* a later job has its name and token, and gets all newcomers */
+    uint64_t rivals[TS_RIVALS]; /* the last connections that asked for a chain that was taken */
+    size_t rival_count;
     bool named_missing;
     ts_list notices, notice_codes; /* what its samplers should be told, in order */
 
@@ -130,6 +132,7 @@ typedef struct ts_applicant {
     const char *name, *token;
     bool named;           /* the name is the user's choice */
     uint64_t attach;      /* random, and not yet in the roster */
+    uint64_t connection;  /* the same for all the chains of one process, or 0 */
     size_t chain, chains; /* from 1, or 0 if it does not say */
     ts_journal_columns columns;
     ts_strings options;

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <xxhash.h>
 
 #include "monitor/cli/text.h"
 #include "transport/wire/socket.h"
@@ -156,6 +157,7 @@ static const char *receive_hello(peer from, const ts_message *message) {
             .token = hello.token,
             .named = message->flags & TS_HELLO_NAMED,
             .attach = message->attach,
+            .connection = XXH3_64bits(from.route, from.route_size),
             .chain = message->chain,
             .chains = message->chains,
             .columns = {.names = {words, hello.column_count},

@@ -117,3 +117,12 @@ def test_damaged_conversations_never_harm_the_daemon(connect):
     socket.send(hello(999, NAMES, run="last"))
     wait_for_run(lambda run: run["run"] == "last")
     assert len(runs()) > 10
+
+
+def test_a_second_job_cannot_slip_into_a_free_chain(connect):
+    first, second = connect(), connect()
+    ask(first, hello(1, NAMES, chain=1, chains=2))
+    for chain in (1, 2):
+        second.send(hello(10 + chain, NAMES, chain=chain, chains=2))
+        assert "is taken" in receive(second, wire.ERROR).body.decode()
+    assert ask(first, hello(2, NAMES, chain=2, chains=2)).b == 2
