@@ -1,4 +1,5 @@
 /* The engine for one chain that hands over a draw at a time. */
+#include <math.h>
 #include <string.h>
 
 #include "core/engine/state.h"
@@ -50,6 +51,10 @@ bool ts_engine_push(ts_engine *engine, const double *draw, double regen) {
     double *row = pushed->rows + pushed->held++ * (columns + 1);
     memcpy(row, draw, columns * sizeof *draw);
     row[columns] = regen;
+    /* That is how ts_independence_step reports a weight above the bound that was vouched for. */
+    if (regen == INFINITY)
+        ts_engine_refute_certificate(
+            engine, "A weight is above its bound, so no certified goal can be met.");
     if (pushed->held >= pushed->due) ts_pushed_flush(engine);
     return engine->phase == TS_FINISHED;
 }

@@ -235,6 +235,20 @@ static void pushing_and_surveying_change_no_digit(void **state) {
     assert_same_figures(pushed, trial_run(&(trial){&pump_model, config, 3}).engine);
 }
 
+static void an_infinite_chance_refutes_the_certificate(void **state) {
+    (void)state;
+    ts_certificate tail = certificate_of_tail(3, 1);
+    ts_engine *engine = trial_engine(&(ts_config){.names = {walk_model.columns, 1},
+                                                  .goals = STRINGS("prob(x<0) < 0.1"),
+                                                  .regenerations = true,
+                                                  .certificate = &tail,
+                                                  .max_draws = 2000});
+    for (int i = 0; !ts_engine_push(engine, &(double){i % 2}, i == 9 ? INFINITY : 1);) i++;
+    assert_int_equal(ts_engine_run(engine).status, TS_LIMIT);
+    assert_string_equal(ts_engine_run(engine).refutations[0].code, "certificate-refuted");
+    free(engine);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_look_counts_the_tours_that_have_started),
@@ -246,6 +260,7 @@ int main(void) {
         cmocka_unit_test(a_broken_claim_withdraws_the_label),
         cmocka_unit_test(a_large_mean_with_a_small_spread_survives),
         cmocka_unit_test(a_halted_run_is_never_met),
+        cmocka_unit_test(an_infinite_chance_refutes_the_certificate),
         cmocka_unit_test(batches_change_no_digit),
         cmocka_unit_test(pushing_and_surveying_change_no_digit)};
     return cmocka_run_group_tests(tests, NULL, NULL);
