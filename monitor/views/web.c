@@ -13,12 +13,13 @@
 
 enum { CONNECTIONS_MAX = 128, IDLE_SECONDS = 20, FAREWELL_MS = 3000, TOKEN_MAX = 128 };
 
-#define MHD_FUNCTIONS(X)                                                                           \
-    X(start_daemon)                                                                                \
-    X(stop_daemon)                                                                                 \
-    X(get_daemon_info) X(run) X(get_timeout) X(lookup_connection_value)                            \
-        X(create_response_from_buffer) X(add_response_header) X(queue_response)                    \
-            X(destroy_response)
+// clang-format off
+#define MHD_FUNCTIONS(X) \
+    X(start_daemon) X(stop_daemon) X(get_daemon_info) \
+    X(run) X(get_timeout) X(lookup_connection_value) \
+    X(create_response_from_buffer) X(add_response_header) X(queue_response) \
+    X(destroy_response)
+// clang-format on
 
 /* libmicrohttpd is loaded on demand, since its TLS libraries would slow every command's start. */
 static struct {
