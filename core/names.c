@@ -109,7 +109,7 @@ static size_t edits_between(const char *first, const char *second) {
 }
 
 const char *ts_name_nearest(ts_strings names, const char *name) {
-    char wanted[TS_NAME_MAX], shown[TS_NAME_MAX];
+    char wanted[TS_NAME_MAX] = "", shown[TS_NAME_MAX] = "";
     ts_name_shown(name, wanted);
     const char *nearest = NULL;
     size_t fewest = SIZE_MAX;

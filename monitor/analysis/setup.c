@@ -198,7 +198,7 @@ static int prepare_regenerator(ts_analysis *analysis, ts_error *error) {
             return error->code;
     }
     if (!now->regenerator || !now->plan.needs_every_step) return 0;
-    now->previous_draws = calloc(now->chains * now->names.count, sizeof(double));
+    now->previous_draws = calloc(now->chains * now->names.count + 1, sizeof(double));
     return now->previous_draws ? 0 : ts_fail_memory(error);
 }
 
