@@ -21,7 +21,7 @@ TS_VECTORISED static void apply(ts_function f, const double *x, size_t count, do
         }
         break;
     case TS_OF_EVENT:
-        for (size_t i = 0; i < count; i++) values[i] = (x[i] >= f.low) & (x[i] <= f.high) ? 1 : 0;
+        for (size_t i = 0; i < count; i++) values[i] = (x[i] >= f.low) & (x[i] <= f.high);
         break;
     case TS_OF_UP_TO:
         for (size_t i = 0; i < count; i++) values[i] = x[i] <= f.high ? 1 : 0;

@@ -59,7 +59,9 @@ def test_awkward_lengths_and_distributions():
     ours, arrays = [], []
     for shape in shapes:
         z = autoregressive(random, *shape)
-        repeats = np.maximum.accumulate(np.arange(shape[1]) * (random.random(z.shape) < 0.3), axis=1)
+        repeats = np.maximum.accumulate(
+            np.arange(shape[1]) * (random.random(z.shape) < 0.3), axis=1
+        )
         columns = {
             "normal": z,
             "cauchy": cauchy(z),

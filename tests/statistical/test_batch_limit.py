@@ -31,7 +31,9 @@ def test_four_chains_of_a_hundred_thousand():
 
     for name in ("ess_bulk", "ess_tail"):
         relative = column_of(errors, name) / column_of(theirs, name)
-        print(f"{name}: off by {np.median(relative):.1%} at the median, {relative.max():.1%} at worst")
+        print(
+            f"{name}: off by {np.median(relative):.1%} at the median, {relative.max():.1%} at worst"
+        )
         assert np.median(relative) <= 0.05
         assert relative.max() <= 0.2
 
@@ -40,5 +42,7 @@ def test_four_chains_of_a_hundred_thousand():
 
     quantiles = column_of(errors, "q5", "q50", "q95")
     standard = column_of(theirs, "mcse_q5", "mcse_q50", "mcse_q95")
-    print(f"quantiles: off by {(quantiles[standard > 0] / standard[standard > 0]).max():.2f} errors")
+    print(
+        f"quantiles: off by {(quantiles[standard > 0] / standard[standard > 0]).max():.2f} errors"
+    )
     assert (quantiles <= standard / 4).all()

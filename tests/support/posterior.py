@@ -8,9 +8,21 @@ import pytest
 from harness import snapshot
 from scipy import signal, special
 
-FIGURES = (
-    "mean sd q5 q50 q95 mcse_mean mcse_sd mcse_q5 mcse_q50 mcse_q95 ess_bulk ess_tail rhat".split()
-)
+FIGURES = [
+    "mean",
+    "sd",
+    "q5",
+    "q50",
+    "q95",
+    "mcse_mean",
+    "mcse_sd",
+    "mcse_q5",
+    "mcse_q50",
+    "mcse_q95",
+    "ess_bulk",
+    "ess_tail",
+    "rhat",
+]
 SCRIPT = """
 suppressMessages(library(posterior))
 input <- file("draws.bin", "rb")
