@@ -109,7 +109,9 @@ def embedded() -> None:
 
 
 def socket() -> None:
-    for bench in (live.push, live.throughput, live.stop):
+    attached = [TOURSTOP, "run", "--quiet", "--", PROGRAMS / "bench.attached"]
+    print(subprocess.check_output(attached, text=True).splitlines()[0])
+    for bench in (live.throughput, live.stop):
         live.measure(bench)
 
 

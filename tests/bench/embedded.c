@@ -2,20 +2,14 @@
    Prints one JSON object. */
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 
 #include "examples/models/hmo.h"
+#include "tests/support/clock.h"
 #include "tests/support/trial.h"
 
 enum { DRAWS = 2000000, COLUMNS = 4, REPEATS = 3 };
 
 static double draws[DRAWS][COLUMNS + 1];
-
-static double cpu_nanoseconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return 1e9 * (double)now.tv_sec + (double)now.tv_nsec;
-}
 
 static void sample(const ts_config *unused) {
     (void)unused;
