@@ -35,7 +35,7 @@ def build(folder: Path, targets: list[str]) -> None:
     subprocess.run(["cmake", "--build", folder, "--parallel=2", "--target", *programs], check=True)
 
 
-def fuzz(folder: Path, target: str, seconds: int) -> bool:
+def fuzz(folder: Path, target: str, seconds: int, random_seed: int) -> bool:
     home = folder / "fuzz" / target
     (home / "corpus").mkdir(parents=True, exist_ok=True)
     for number, seed in enumerate(SEEDS[target]):
@@ -43,7 +43,7 @@ def fuzz(folder: Path, target: str, seconds: int) -> bool:
     (home / "words").write_text("".join(f'"{word}"\n' for word in WORDS))
     command = [
         str(folder / "bin" / program_of(target)),
-        *(f"-max_total_time={seconds}", "-max_len=4096", "-timeout=120"),
+        *(f"-max_total_time={seconds}", "-max_len=4096", "-timeout=120", f"-seed={random_seed}"),
         *(f"-dict={home}/words", f"-artifact_prefix={home}/", str(home / "corpus")),
     ]
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
@@ -66,13 +66,16 @@ def main() -> int:
     parser.add_argument("seconds", type=int, help="for each target, by the wall clock")
     parser.add_argument("targets", nargs="*", help=f"default: all of {', '.join(SEEDS)}")
     parser.add_argument("--build", type=Path, default=SOURCE / "build-fuzz", metavar="FOLDER")
+    parser.add_argument("--seed", type=int, default=0, help="default: a new one each time")
     arguments = parser.parse_args()
     targets = arguments.targets or list(SEEDS)
     if arguments.seconds < 1 or not set(targets) <= set(SEEDS):
         parser.error(f"give at least one second, and targets among {', '.join(SEEDS)}")
     folder = arguments.build.resolve()
     build(folder, targets)
-    failed = [target for target in targets if not fuzz(folder, target, arguments.seconds)]
+    failed = [
+        target for target in targets if not fuzz(folder, target, arguments.seconds, arguments.seed)
+    ]
     return 1 if failed else 0
 
 
