@@ -106,7 +106,7 @@ static const char *why_withdrawn(ts_engine *engine, const ts_target *target) {
 void ts_audit(ts_engine *engine) {
     report_ranges(engine);
     /* Copies of a chain repeat each long tour, which would refute a true claim. */
-    if (engine->tours && !ts_run_has_copies(engine)) {
+    if (engine->tours && !engine->has_copies) {
         audit_certificate(engine);
         audit_regenerations(engine);
     }

@@ -3,7 +3,7 @@
 
 #include "core/engine/state.h"
 
-bool ts_run_has_copies(const ts_engine *engine) {
+static bool find_copies(const ts_engine *engine) {
     for (size_t chain = 1; chain < engine->config.chains; chain++)
         if (ts_diagnostics_copy_of(engine->diagnostics, chain) != chain) return true;
     return false;
@@ -12,7 +12,7 @@ bool ts_run_has_copies(const ts_engine *engine) {
 ts_obstacle ts_run_obstacle(const ts_engine *engine, ts_guarantee guarantee) {
     for (size_t chain = 0; guarantee != TS_CERTIFIED && chain < engine->config.chains; chain++)
         if (engine->chains[chain].died) return (ts_obstacle){"a chain is missing or has died", 0};
-    if (ts_run_has_copies(engine)) return (ts_obstacle){"some chains are copies of each other", 0};
+    if (engine->has_copies) return (ts_obstacle){"some chains are copies of each other", 0};
     double share =
         (double)(ts_schedule_longest(engine) - engine->warmup) / (double)engine->config.min_draws;
     if (share < 1) return (ts_obstacle){"there are fewer draws than --min-draws", share};
@@ -106,6 +106,7 @@ static bool could_stop(ts_engine *engine) {
 
 static void begin_look(ts_engine *engine) {
     if (ts_warmup_review(engine, engine->last_look)) return;
+    if (engine->tours || engine->target_count) engine->has_copies = find_copies(engine);
     ts_audit(engine);
     if (engine->tours) ts_judge_tours(engine);
     if (!could_stop(engine)) {
@@ -158,6 +159,7 @@ bool ts_engine_survey(ts_engine *engine) {
     ts_judge_parameters(engine, parameters, count);
     if (engine->survey_next < engine->tracked_count) return false;
     engine->survey_next = 0;
+    engine->has_copies = find_copies(engine);
     engine->obstacle = ts_run_obstacle(engine, TS_ASYMPTOTIC);
     if (engine->phase != TS_FINISHED || !engine->halted_as) return true;
     /* Chains that were cut off where they happened to be cannot settle a run. */

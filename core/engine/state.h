@@ -103,6 +103,7 @@ struct ts_engine {
     bool unsettled_by_halt;
     const char *failure;
 
+    bool has_copies;      /* of a chain, as of the last look or survey */
     ts_obstacle obstacle; /* of every asymptotic goal, as of the last look or survey */
     size_t suspects[TS_SUSPECTS], suspect_count; /* parameters that failed lately, newest first */
     uint64_t hopeless_until; /* no look before this one tries the asymptotic goals */
@@ -147,9 +148,7 @@ bool ts_intervals_could_hold(const ts_engine *engine, size_t parameter, double *
 /* An `ess` or `rhat` goal, as of its parameters' last figures. */
 ts_goal_figures ts_judge_diagnostic(const ts_engine *engine, const ts_target *target);
 
-/* look.c */
-bool ts_run_has_copies(const ts_engine *engine);
-/* What keeps every goal with this label open. */
+/* look.c: what keeps every goal with this label open. */
 ts_obstacle ts_run_obstacle(const ts_engine *engine, ts_guarantee guarantee);
 
 #endif

@@ -94,7 +94,7 @@ void ts_judge_tours(ts_engine *engine) {
     ts_obstacle of_certified = ts_run_obstacle(engine, TS_CERTIFIED);
     ts_obstacle of_regenerative = ts_run_obstacle(engine, TS_REGENERATIVE);
     if (!of_regenerative.reason) of_regenerative.reason = tours_obstacle(engine, &counts);
-    bool independent = !ts_run_has_copies(engine);
+    bool independent = !engine->has_copies;
     if (engine->burn_in && independent)
         ts_burn_in_shorten(engine->burn_in, &engine->certificate, &engine->tours->finished,
                            &counts);
