@@ -5,6 +5,7 @@
 #include <tourstop/plan.h>
 
 #include "core/scan.h"
+#include "monitor/analysis/certificate_options.h"
 #include "monitor/calculators/commands.h"
 #include "monitor/calculators/sheet.h"
 
@@ -29,18 +30,6 @@ static int set_range(void *field, const char *text, ts_error *error) {
     if (scan_two(sign ? sign + 1 : text, &plan->low, &plan->high) && plan->low < plan->high)
         return 0;
     return ts_fail_usage(error, "expected NAME=LO,HI with LO below HI, not '%s'", text);
-}
-
-static int set_tail(void *field, const char *text, ts_error *error) {
-    double A, a;
-    if (!scan_two(text, &A, &a)) return ts_fail_usage(error, "expected A,a, not '%s'", text);
-    return ts_certificate_add_tail(field, A, a, error);
-}
-
-static int set_minorization(void *field, const char *text, ts_error *error) {
-    double eps;
-    if (ts_set_number(&eps, text, error)) return error->code;
-    return ts_certificate_add_minorization(field, eps, error);
 }
 
 static int set_v(void *field, const char *text, ts_error *error) {
@@ -76,10 +65,10 @@ static const ts_option PLAN_OPTIONS[] = {
      AT(goals)},
     {"confidence", "LEVEL", "for all the goals together; default 0.95", ts_set_fraction,
      AT(plan.confidence)},
-    {"tail", "A,a", "P(tour >= t) <= A exp(-a t), besides or instead of --drift", set_tail,
+    {"tail", "A,a", "P(tour >= t) <= A exp(-a t), besides or instead of --drift", ts_set_tail,
      AT(certificate)},
-    {"minorization", "EPS", "every step starts a tour with at least this chance", set_minorization,
-     AT(certificate)},
+    {"minorization", "EPS", "every step starts a tour with at least this chance",
+     ts_set_minorization, AT(certificate)},
     {"range", "NAME=LO,HI", "the parameter's range, which a mean needs", set_range, AT(plan)},
     {"truth", "VALUE", "a guess at the probability or the mean", ts_set_number, AT(plan.truth)},
     {"sd", "VALUE", "a guess at the parameter's standard deviation", ts_set_number, AT(plan.sd)},
