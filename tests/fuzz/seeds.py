@@ -77,6 +77,10 @@ READERS = {
     "revbayes": [
         b"Iteration\tPosterior\tLikelihood\tPrior\tx[1]\n0\t-1\t-2\t1\t3\n5\t2\t3\t4\t5\n"
     ],
+    "phylobayes": [
+        b"#iter\ttime\ttopo\tloglik\tlength\n0\t0\t0\t-9\t1\n1\t2.5\t40\t-8\t1.2\n",
+        b"#cycle\t#treegen\ttime\tloglik\n0\t0\t0\t-9\n1\t12\t2.5\t-8\n",
+    ],
     "coda": [b"1 0.5\n2 0.7\n3 1\n1 4\n2 5\n3 NA\n\falpha 1 3\nb[1,2] 4 6\n"],
     "cobaya": [
         b"# weight minuslogpost a chi2\n2 1.5 0.3 3\n1 1.6 0.4 3.2\n",
@@ -95,6 +99,13 @@ SEEDS = {
     "journal": [(DATA / "recording-v1" / "journal.tsj").read_bytes()[:4095]],
     "wire": [session(text) for text in OPTIONS],
     "pubsub": [messages(), messages(run="fit", token="t", chain=2, chains=2, warmup=False)],
+    "matrix": [
+        b"title\n,a,b,c\na,0.5,1/4,25%\nb,0,1,0\nc,.333,.333,.334\n",
+        b"0,5;0,5\r\n1;0\r\n",
+        b"%%MatrixMarket matrix coordinate real symmetric\n2 2 3\n1 1 0.5\n2 1 0.5\n2 2 0.5\n",
+        b"%%MatrixMarket matrix array real general\n% note\n2 2\n0\n1\n1\n0\n",
+        b"f\n1\n-2\n3e1\n",
+    ],
     **READERS,
     "any": [seed for seeds in READERS.values() for seed in seeds],
 }
