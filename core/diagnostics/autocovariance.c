@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "core/diagnostics/vector.h"
+#include "core/vector.h"
 
 enum {
     LAGS_AT_ONCE = 2 * TS_LANES,

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <string.h>
 
-#include "core/diagnostics/vector.h"
+#include "core/vector.h"
 
 /* A variance below this share of the mean square is rounding error. */
 static const double NEGLIGIBLE = 1e-12;
@@ -17,40 +17,83 @@ static void merge_neighbours(ts_batches *series) {
     series->size *= 2;
 }
 
-TS_VECTORISED static double sum_of_squares(const double *values, size_t count) {
-    ts_lanes sums[TS_LANES] = {{0}};
-    size_t i = 0, step = (size_t)TS_LANES * TS_LANES;
-    for (; i + step <= count; i += step) {
-        for (size_t k = 0; k < TS_LANES; k++) {
-            ts_lanes x = TS_AT(values + i + k * TS_LANES);
-            sums[k] += x * x;
-        }
+/* Kept in lanes from one batch to the next. */
+typedef struct square_sums {
+    ts_lanes even, odd;
+    int64_t of_scores;
+} square_sums;
+
+TS_INLINE double sum_scores(const ts_terms *terms, size_t start, size_t end, square_sums *squares) {
+    int64_t sum = 0;
+#pragma GCC unroll 4
+    for (size_t i = start; i < end; i++) {
+        int64_t score = terms->scores[terms->cells[i]];
+        sum += score;
+        squares->of_scores += score * score;
     }
-    ts_lanes lanes = TS_TOTAL(sums);
-    double sum = TS_TOTAL(lanes);
-    for (; i < count; i++) sum += values[i] * values[i];
-    return sum;
+    return (double)sum;
 }
 
-TS_VECTORISED static void fill_batches(ts_batches *series, const double *values, size_t count) {
+TS_INLINE double sum_values(const ts_terms *terms, ts_function_kind kind, size_t i, size_t end,
+                            square_sums *squares) {
+    ts_lanes even = {0}, odd = {0};
+    for (; i + 2 * (size_t)TS_LANES <= end; i += 2 * (size_t)TS_LANES) {
+        ts_lanes x = TS_AT(terms->draws + i), y = TS_AT(terms->draws + i + TS_LANES);
+        ts_function_lanes(&terms->function, kind, &x);
+        ts_function_lanes(&terms->function, kind, &y);
+        even += x, squares->even += x * x;
+        odd += y, squares->odd += y * y;
+    }
+    if (i + TS_LANES <= end) {
+        ts_lanes x = TS_AT(terms->draws + i);
+        ts_function_lanes(&terms->function, kind, &x);
+        even += x, squares->even += x * x;
+        i += TS_LANES;
+    }
+    for (; i < end; i++) {
+        ts_lanes x = {terms->draws[i]};
+        ts_function_lanes(&terms->function, kind, &x);
+        x = (ts_lanes){x[0]};
+        odd += x, squares->odd += x * x;
+    }
+    even += odd;
+    return TS_TOTAL(even);
+}
+
+TS_INLINE void fill(ts_batches *series, ts_terms terms, ts_function_kind kind, size_t count) {
     float *batch = series->sums + ts_batches_length(series);
     double open = series->open, sum = 0;
-    uint64_t room = series->size - series->count % series->size;
-    for (; count >= room; values += room, count -= room, room = series->size) {
-        double part = ts_sum_from(values, room, 0);
-        *batch++ = (float)(open + part);
+    square_sums squares = {0};
+    for (size_t start = 0, due = series->size - series->count % series->size; start < count;
+         start = due, due += series->size) {
+        size_t end = due < count ? due : count;
+        double part = kind == TS_OF_SCORE ? sum_scores(&terms, start, end, &squares)
+                                          : sum_values(&terms, kind, start, end, &squares);
         sum += part;
+        open += part;
+        if (end < due) break;
+        *batch++ = (float)open;
         open = 0;
     }
-    double rest = ts_sum_from(values, count, 0);
-    series->open = open + rest;
-    series->sum += sum + rest;
+    ts_lanes all_squares = squares.even + squares.odd;
+    series->open = open;
+    series->sum += sum;
+    series->squares += TS_TOTAL(all_squares) + (double)squares.of_scores;
 }
 
-void ts_batches_add(ts_batches *series, const double *values, size_t count) {
+TS_VECTORISED static void fill_batches(ts_batches *series, const ts_terms *terms, size_t count) {
+    ts_function_kind kind = terms->function.kind;
+    if (kind == TS_OF_VALUE) fill(series, *terms, TS_OF_VALUE, count);
+    if (kind == TS_OF_SQUARE) fill(series, *terms, TS_OF_SQUARE, count);
+    if (kind == TS_OF_EVENT) fill(series, *terms, TS_OF_EVENT, count);
+    if (kind == TS_OF_UP_TO) fill(series, *terms, TS_OF_UP_TO, count);
+    if (kind == TS_OF_SIDE) fill(series, *terms, TS_OF_SIDE, count);
+    if (ts_function_is_score(&terms->function)) fill(series, *terms, TS_OF_SCORE, count);
+}
+
+void ts_batches_add(ts_batches *series, const ts_terms *terms, size_t count) {
     while ((series->count + count) / series->size > series->capacity) merge_neighbours(series);
-    fill_batches(series, values, count);
-    series->squares += sum_of_squares(values, count);
+    fill_batches(series, terms, count);
     series->count += count;
 }
 

@@ -2,8 +2,7 @@
 #ifndef TS_DIAGNOSTICS_BATCHES_H
 #define TS_DIAGNOSTICS_BATCHES_H
 
-#include <stddef.h>
-#include <stdint.h>
+#include "core/diagnostics/function.h"
 
 typedef struct ts_batches {
     float *sums;
@@ -22,7 +21,15 @@ static inline size_t ts_batches_length(const ts_batches *series) {
     return series->count / series->size;
 }
 
-void ts_batches_add(ts_batches *series, const double *values, size_t count);
+/* A function's values at some draws. Those of a score are scores[cells[i]]. */
+typedef struct ts_terms {
+    ts_function function;
+    const double *draws;
+    const uint16_t *cells;
+    const int16_t *scores;
+} ts_terms;
+
+void ts_batches_add(ts_batches *series, const ts_terms *terms, size_t count);
 /* A copy that keeps its sums in `batches`. */
 ts_batches ts_batches_copy(const ts_batches *series, float *batches);
 /* Moves and stretches the values of all chains alike, to give them this mean and variance. */

@@ -92,17 +92,13 @@ static void follow_the_draws(const ts_intake *intake, ts_track *track) {
 void ts_intake_feed(const ts_intake *intake, ts_track *track) {
     follow_the_draws(intake, track);
     const ts_scratch *scratch = intake->scratch;
-    double *values = scratch->values;
-    for (size_t chain = 0, start = 0; chain < intake->chains; start += scratch->lengths[chain++]) {
-        size_t length = scratch->lengths[chain];
-        if (ts_function_is_score(&track->function)) {
-            const int16_t *scores = score_table(intake->sketch, &track->function);
-            const uint16_t *cells = scratch->update.cells + start;
-            for (size_t i = 0; i < length; i++) values[i] = scores[cells[i]];
-        } else {
-            ts_function_apply(&track->function, scratch->draws + start, length, values);
-        }
-        ts_batches_add(&track->chains[chain], values, length);
+    ts_terms terms = {track->function, scratch->draws, scratch->update.cells};
+    if (ts_function_is_score(&track->function))
+        terms.scores = score_table(intake->sketch, &track->function);
+    for (size_t chain = 0; chain < intake->chains; chain++) {
+        ts_batches_add(&track->chains[chain], &terms, scratch->lengths[chain]);
+        terms.draws += scratch->lengths[chain];
+        terms.cells += scratch->lengths[chain];
     }
 }
 

@@ -1,6 +1,6 @@
 #include "core/diagnostics/function.h"
 
-#include "core/diagnostics/vector.h"
+#include <string.h>
 
 void ts_function_centre(ts_function *function, const ts_moments *moments) {
     function->scale = moments->scale;
@@ -10,28 +10,16 @@ void ts_function_centre(ts_function *function, const ts_moments *moments) {
 }
 
 TS_VECTORISED static void apply(ts_function f, const double *x, size_t count, double *values) {
-    switch (f.kind) {
-    case TS_OF_VALUE:
-        for (size_t i = 0; i < count; i++) values[i] = x[i] * f.scale - f.origin - f.mean;
-        break;
-    case TS_OF_SQUARE:
-        for (size_t i = 0; i < count; i++) {
-            double u = x[i] * f.scale - f.origin - f.mean;
-            values[i] = u * u;
-        }
-        break;
-    case TS_OF_EVENT:
-        for (size_t i = 0; i < count; i++) values[i] = (x[i] >= f.low) & (x[i] <= f.high);
-        break;
-    case TS_OF_UP_TO:
-        for (size_t i = 0; i < count; i++) values[i] = x[i] <= f.high ? 1 : 0;
-        break;
-    case TS_OF_SIDE:
-        for (size_t i = 0; i < count; i++) values[i] = 0.5 * ((x[i] < f.high) + (x[i] <= f.high));
-        break;
-    default:
-        break;
+    size_t i = 0;
+    for (; i + TS_LANES <= count; i += TS_LANES) {
+        ts_lanes four = TS_AT(x + i);
+        ts_function_lanes(&f, f.kind, &four);
+        TS_AT(values + i) = four;
     }
+    ts_lanes rest = {0};
+    memcpy(&rest, x + i, (count - i) * sizeof *x);
+    ts_function_lanes(&f, f.kind, &rest);
+    memcpy(values + i, &rest, (count - i) * sizeof *x);
 }
 
 void ts_function_apply(const ts_function *function, const double *draws, size_t count,

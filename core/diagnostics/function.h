@@ -3,6 +3,7 @@
 #define TS_DIAGNOSTICS_FUNCTION_H
 
 #include "core/diagnostics/moments.h"
+#include "core/vector.h"
 
 typedef enum {
     TS_OF_VALUE,
@@ -27,6 +28,18 @@ static inline bool ts_function_is_ranked(const ts_function *function) {
 
 static inline bool ts_function_is_score(const ts_function *function) {
     return function->kind == TS_OF_SCORE || function->kind == TS_OF_FOLDED_SCORE;
+}
+
+/* Turns four draws into the function's values, for any kind but the scores. A caller that gives the
+   kind as a constant gets a loop of its own for it. */
+TS_INLINE void ts_function_lanes(const ts_function *f, ts_function_kind kind, ts_lanes *x) {
+    const ts_lane_mask one = (ts_lane_mask)(ts_lanes){1, 1, 1, 1};
+    if (kind == TS_OF_VALUE || kind == TS_OF_SQUARE) *x = *x * f->scale - f->origin - f->mean;
+    if (kind == TS_OF_SQUARE) *x *= *x;
+    if (kind == TS_OF_EVENT) *x = (ts_lanes)((*x >= f->low) & (*x <= f->high) & one);
+    if (kind == TS_OF_UP_TO) *x = (ts_lanes)((*x <= f->high) & one);
+    if (kind == TS_OF_SIDE)
+        *x = 0.5 * ((ts_lanes)((*x < f->high) & one) + (ts_lanes)((*x <= f->high) & one));
 }
 
 /* Measures values from the mean of `moments`, in their units. */

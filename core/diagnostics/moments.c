@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "core/diagnostics/vector.h"
+#include "core/vector.h"
 
 enum { LARGEST_EXPONENT = 1000 };
 

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "core/diagnostics/vector.h"
 #include "core/special.h"
+#include "core/vector.h"
 
 static const double ROOT_TWO_PI = 2.50662827463100050242;
 

@@ -4,15 +4,15 @@
 
 #include "core/diagnostics/edges.h"
 #include "core/diagnostics/ranks.h"
-#include "core/diagnostics/vector.h"
 #include "core/special.h"
+#include "core/vector.h"
 
-enum { SEARCHES_AT_ONCE = 8 };
 static const double LARGEST_WHOLE = 0x1p52;
 
 static void set_edges(ts_sketch *sketch, const double *edges, size_t used) {
     for (size_t i = 0; i < TS_SKETCH_BINS; i++) sketch->edges[i] = i < used ? edges[i] : INFINITY;
     sketch->used = used;
+    ts_cells_guide(&sketch->guide, sketch->edges, used);
 }
 
 void ts_sketch_start(ts_sketch *sketch, ts_cell_counts *counts, size_t chains) {
@@ -32,10 +32,13 @@ TS_VECTORISED static void total(const ts_cell_counts *counts, size_t chains,
     for (size_t chain = 1; chain < chains; chain++)
         for (size_t cell = 0; cell < TS_SKETCH_CELLS; cell++) after[cell] += counts[chain].in[cell];
     totals->before[0] = 0;
-    for (size_t cell = 0; cell < TS_SKETCH_CELLS; cell += 2) {
-        double both = after[cell] + after[cell + 1];
-        after[cell] += sum;
-        after[cell + 1] = sum += both;
+    /* Only one addition in four waits for the running sum. */
+    for (double *at = after; at < after + TS_SKETCH_CELLS; at += TS_LANES) {
+        ts_lanes x = TS_AT(at);
+        x += (ts_lanes){0, x[0], x[1], x[2]};
+        x += (ts_lanes){0, 0, x[0], x[1]};
+        TS_AT(at) = x + sum;
+        sum += x[3];
     }
 }
 
@@ -65,15 +68,8 @@ ts_standing ts_sketch_standing_in(const ts_sketch *sketch, const ts_cell_totals 
                          before[0] + inside * clamp_share(up_to)};
 }
 
-static size_t bin_of(const double *edges, double x) {
-    size_t bin = 0;
-    for (size_t step = TS_SKETCH_BINS / 2; step > 0; step /= 2)
-        bin += edges[bin + step - 1] < x ? step : 0;
-    return bin;
-}
-
 ts_standing ts_sketch_standing(const ts_sketch *sketch, const ts_cell_totals *totals, double x) {
-    return ts_sketch_standing_in(sketch, totals, bin_of(sketch->edges, x), x);
+    return ts_sketch_standing_in(sketch, totals, ts_bin_of(sketch->edges, x), x);
 }
 
 double ts_sketch_value(const ts_sketch *sketch, const ts_cell_totals *totals, double rank) {
@@ -88,28 +84,6 @@ double ts_sketch_value(const ts_sketch *sketch, const ts_cell_totals *totals, do
     return ts_span_point(bin_span(sketch, cell / 2), clamp_share(share), sketch->extent.whole);
 }
 
-/* Several searches run side by side, because each is one long chain of dependent loads. */
-static void find_cells(const double *edges, const double *draws, size_t count, uint16_t *cells) {
-    size_t i = 0;
-    for (; i + SEARCHES_AT_ONCE <= count; i += SEARCHES_AT_ONCE) {
-        size_t bins[SEARCHES_AT_ONCE] = {0};
-#pragma GCC unroll 9
-        for (size_t step = TS_SKETCH_BINS / 2; step > 0; step /= 2) {
-#pragma GCC unroll 8
-            for (size_t k = 0; k < SEARCHES_AT_ONCE; k++) {
-                size_t further = bins[k] + step;
-                bins[k] = edges[further - 1] < draws[i + k] ? further : bins[k];
-            }
-        }
-        for (size_t k = 0; k < SEARCHES_AT_ONCE; k++)
-            cells[i + k] = (uint16_t)(2 * bins[k] + (edges[bins[k]] <= draws[i + k]));
-    }
-    for (; i < count; i++) {
-        size_t bin = bin_of(edges, draws[i]);
-        cells[i] = (uint16_t)(2 * bin + (edges[bin] <= draws[i]));
-    }
-}
-
 static void count_cells(ts_sketch *sketch, const size_t *lengths, const uint16_t *cells,
                         double weight) {
     for (size_t chain = 0; chain < sketch->chains; cells += lengths[chain++])
@@ -119,21 +93,21 @@ static void count_cells(ts_sketch *sketch, const size_t *lengths, const uint16_t
 static void take(ts_sketch *sketch, const ts_arrivals *arrivals, ts_sketch_update *update) {
     for (size_t chain = 0; update->rescored && chain < sketch->chains; chain++)
         total(&sketch->counts[chain], 1, &update->past[chain]);
-    find_cells(sketch->edges, arrivals->draws, arrivals->count, update->cells);
+    ts_cells_find(&sketch->guide, sketch->edges, arrivals->draws, arrivals->count, update->cells);
     count_cells(sketch, arrivals->lengths, update->cells, 1);
     total(sketch->counts, sketch->chains, &update->totals);
 }
 
 /* Whether some bin holds several times its share, as when a chain finds new ground. */
-static bool is_crowded(const ts_cell_totals *totals) {
+TS_VECTORISED static bool is_crowded(const ts_cell_totals *totals) {
     double count = totals->before[TS_SKETCH_CELLS], slack = 16 + count / 4096, most = count / 32;
+    int64_t crowded = 0;
     for (size_t cell = 0; cell < TS_SKETCH_CELLS; cell += 2) {
         double below = totals->before[cell], up_to = totals->before[cell + 1];
         double excess = up_to - below - slack;
-        if (excess > 0 && (excess > most || 4 * excess > up_to || 4 * excess > count - below))
-            return true;
+        crowded += (excess > most) | (4 * excess > up_to) | (4 * excess > count - below);
     }
-    return false;
+    return crowded;
 }
 
 /* Shares the counts so far out among new edges. */

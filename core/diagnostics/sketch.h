@@ -1,16 +1,14 @@
-/* The running quantile summary of one column: a histogram whose edges follow the quantiles.
-
-   Cell 2i holds the draws between edges i - 1 and i, and cell 2i + 1 those equal to edge i, so the
-   values of a discrete column are counted exactly. */
+/* The running quantile summary of one column: a histogram whose edges follow the quantiles. */
 #ifndef TS_DIAGNOSTICS_SKETCH_H
 #define TS_DIAGNOSTICS_SKETCH_H
 
 #include <math.h>
 #include <stdbool.h>
 
+#include "core/diagnostics/cells.h"
 #include "core/diagnostics/sort.h"
 
-enum { TS_SKETCH_BINS = 512, TS_SKETCH_CELLS = 2 * TS_SKETCH_BINS, TS_SKETCH_SCORE_UNIT = 4096 };
+enum { TS_SKETCH_SCORE_UNIT = 4096 };
 
 /* Of one chain. They are fractional once a bin has been cut. */
 typedef struct ts_cell_counts {
@@ -29,6 +27,7 @@ typedef struct ts_extent {
 
 typedef struct ts_sketch {
     double edges[TS_SKETCH_BINS]; /* infinite from `used` on */
+    ts_cell_guide guide;
     /* The normal score of each cell's rank, and that of its distance from the median, when they
        were last set. In units of 1 / TS_SKETCH_SCORE_UNIT. */
     int16_t scores[TS_SKETCH_CELLS], folded_scores[TS_SKETCH_CELLS];

@@ -6,7 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "core/diagnostics/vector.h"
+#include "core/vector.h"
 
 enum { MOST_DIGIT_BITS = 11, KEY_SHIFT = 32, SHORT_RUN = 24 };
 

@@ -9,7 +9,7 @@ enum {
     MANY_CHAINS = 32,       /* beyond it, a look at the draws themselves would cost too much */
     ENOUGH_BATCHES = 16384, /* over all chains */
     FEWEST_BATCHES = 256,
-    VALUES_WORTH_THREADS = 16384,
+    VALUES_WORTH_THREADS = 32768,
     COPIES_WORTH_A_VALUE = 8, /* storing a value costs this much less than batching it */
     TILE_COLUMNS = 64,
     TILE_ROWS = 64

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "core/diagnostics/vector.h"
+#include "core/vector.h"
 
 /* Batch sums are rounded to floats: a variance below this share of the mean square is no variance.
  */

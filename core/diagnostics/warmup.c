@@ -10,8 +10,8 @@
 
 #include "core/diagnostics/mixing.h"
 #include "core/diagnostics/store.h"
-#include "core/diagnostics/vector.h"
 #include "core/special.h"
+#include "core/vector.h"
 
 static const double FALSE_ALARMS = 1e-4; /* for each call */
 static const double UNUSUAL = 0.05;

@@ -116,8 +116,33 @@ static void add_step(side *bins, size_t bin, double count, double below, double 
     step->fourths += fourth_power(before + count) - fourth_power(before);
 }
 
+static bool lies_above(const side *bins, double least) {
+    return least > bins->fine_to && least > bins->points[bins->size - 2];
+}
+
+static bool lies_below(const side *bins, double most) {
+    return most < bins->fine_from && most <= bins->points[0];
+}
+
+bool ts_grid_add_outer_tour(ts_grid *grid, double least, double most, double length) {
+    side *lower = &grid->sides[LOWER], *upper = &grid->sides[UPPER];
+    bool high = lies_below(lower, -least) & lies_above(upper, least);
+    bool low = lies_above(lower, -most) & lies_below(upper, most);
+    if (length > SHORT_TOUR || !(high | low)) return false;
+    add_step(lower, low * (lower->size - 1), length, 0, length);
+    add_step(upper, high * (upper->size - 1), length, 0, length);
+    lower->fourths_below += fourth_power(lower->level * length);
+    upper->fourths_below += fourth_power(upper->level * length);
+    return true;
+}
+
 void ts_grid_finish_tour(ts_grid *grid, size_t chain, double length) {
     open_tour *tour = &grid->tours[chain];
+    /* The two ways round differently, so a tour must take the same one however it arrived. */
+    if (ts_grid_add_outer_tour(grid, tour->values[0], tour->values[tour->held - 1], length)) {
+        tour->held = 0;
+        return;
+    }
     if (tour->counted) count_held(grid, tour);
     for (int end = LOWER; end <= UPPER; end++) {
         side *bins = &grid->sides[end];

@@ -16,6 +16,8 @@ ts_grid *ts_grid_create(ts_arena *arena, size_t chains, double level);
 /* Adds a draw, which is not NaN, to the chain's open tour. */
 void ts_grid_add(ts_grid *grid, size_t chain, double x);
 void ts_grid_finish_tour(ts_grid *grid, size_t chain, double length);
+/* Takes a whole tour by its extremes, if it is short and far from the quantile, as most are. */
+bool ts_grid_add_outer_tour(ts_grid *grid, double least, double most, double length);
 void ts_grid_drop_tour(ts_grid *grid, size_t chain);
 
 /* As ts_series_regenerative and ts_series_certify. */

@@ -16,11 +16,29 @@ static double shortest_in(size_t bin) {
     return ldexp((double)(16 + past % 16), (int)(past / 16) + 4);
 }
 
-void ts_lengths_add(ts_lengths *lengths, uint64_t length) {
+static void add_alike(ts_lengths *lengths, uint64_t length, double count) {
     size_t bin = bin_of(length);
-    lengths->count[bin]++;
-    lengths->total[bin] += (double)length;
+    lengths->count[bin] += count;
+    lengths->total[bin] += count * (double)length;
     if (bin >= lengths->used) lengths->used = bin + 1;
+}
+
+void ts_lengths_add(ts_lengths *lengths, uint64_t length) {
+    add_alike(lengths, length, 1);
+}
+
+/* Short tours are many and alike, and each addition to a bin would wait for the one before. */
+void ts_lengths_add_all(ts_lengths *lengths, const int64_t *all, size_t count) {
+    enum { SHORT = 16 };
+    uint32_t tally[SHORT] = {0};
+    for (size_t i = 0; i < count; i++) {
+        if (all[i] < SHORT)
+            tally[all[i]]++;
+        else
+            add_alike(lengths, (uint64_t)all[i], 1);
+    }
+    for (size_t length = 0; length < SHORT; length++)
+        if (tally[length]) add_alike(lengths, length, tally[length]);
 }
 
 double ts_lengths_excess(const ts_lengths *lengths, double x) {

@@ -13,6 +13,7 @@ typedef struct ts_lengths {
 } ts_lengths;
 
 void ts_lengths_add(ts_lengths *lengths, uint64_t length);
+void ts_lengths_add_all(ts_lengths *lengths, const int64_t *all, size_t count);
 /* The sum of (tau - x)+, which is exact if x is a power of two. */
 double ts_lengths_excess(const ts_lengths *lengths, double x);
 

@@ -14,8 +14,42 @@ double ts_sums_events(ts_tour_sums sums) {
     return sums.sum > 0 ? sums.sum * sums.sum / sums.squares : 0; /* Cauchy and Schwarz */
 }
 
-/* Adds the square of the polynomial a + b m + c m^2. */
-static inline void add_square(double total[5], double a, double b, double c) {
+/* What a tour changes in a series and its chain. */
+typedef struct running {
+    ts_lanes sum, squares, by_length, fourth[5], lagged[3], lagged_squares[5];
+    ts_lanes last, last_length, chain_sum, chain_length;
+} running;
+
+TS_INLINE void carry(double *stored, ts_lanes *lanes, size_t count, size_t lane, bool back) {
+    for (size_t i = 0; i < count; i++) {
+        if (back)
+            stored[i] = lanes[i][lane];
+        else
+            lanes[i][lane] = stored[i];
+    }
+}
+
+/* Copies the series into their lanes, or back. */
+static void carry_all(const ts_series_lanes *lanes, size_t chain, running *all, bool back) {
+    for (size_t lane = 0; lane < lanes->count; lane++) {
+        ts_series *series = lanes->series[lane];
+        ts_series_chain *own = &series->chains[chain];
+        carry(&series->sums.sum, &all->sum, 1, lane, back);
+        carry(&series->sums.squares, &all->squares, 1, lane, back);
+        carry(&series->sums.by_length, &all->by_length, 1, lane, back);
+        carry(series->fourth, all->fourth, 5, lane, back);
+        carry(series->lagged, all->lagged, 3, lane, back);
+        carry(series->lagged_squares, all->lagged_squares, 5, lane, back);
+        carry(&own->last, &all->last, 1, lane, back);
+        carry(&own->last_length, &all->last_length, 1, lane, back);
+        carry(&own->sum, &all->chain_sum, 1, lane, back);
+        carry(&own->length, &all->chain_length, 1, lane, back);
+    }
+}
+
+/* Adds the square of the polynomial with these three coefficients. */
+TS_INLINE void add_square(ts_lanes total[5], const ts_lanes terms[3]) {
+    ts_lanes a = terms[0], b = terms[1], c = terms[2];
     total[0] += a * a;
     total[1] += 2 * a * b;
     total[2] += b * b + 2 * a * c;
@@ -23,30 +57,42 @@ static inline void add_square(double total[5], double a, double b, double c) {
     total[4] += c * c;
 }
 
-void ts_series_add_tours(ts_series *series, size_t chain, const double *sums, const double *lengths,
-                         size_t count) {
-    ts_series all = *series;
-    ts_series_chain own = series->chains[chain];
+/* Two passes, so that the sums of each fit in registers. */
+TS_VECTORISED static void add_tours(running *stored, const ts_lanes *as_one_draw,
+                                    const ts_lanes *sums, const double *lengths, size_t count) {
+    running all = *stored;
+    ts_lanes taus[TS_MOST_TOURS_AT_ONCE];
     for (size_t j = 0; j < count; j++) {
-        double y = sums[j], tau = lengths[j];
-        all.sums.sum += y;
-        all.sums.squares += y * y;
-        all.sums.by_length += y * tau;
-        add_square(all.fourth, y * y, 2 * y * tau, tau * tau);
-        double a = y * own.last, b = y * own.last_length + tau * own.last,
-               c = tau * own.last_length;
-        all.lagged[0] += a;
-        all.lagged[1] += b;
-        all.lagged[2] += c;
-        add_square(all.lagged_squares, a, b, c);
-        own.last = y;
-        own.last_length = tau;
-        own.sum += y;
-        own.length += tau;
+        ts_lanes y = sums[j], tau = lengths[j] * (1 - *as_one_draw) + *as_one_draw;
+        taus[j] = tau;
+        all.sum += y;
+        all.squares += y * y;
+        all.by_length += y * tau;
+        add_square(all.fourth, (ts_lanes[]){y * y, 2 * y * tau, tau * tau});
+        all.chain_sum += y;
+        all.chain_length += tau;
     }
-    own.tour_count += (double)count;
-    *series = all;
-    series->chains[chain] = own;
+    for (size_t j = 0; j < count; j++) {
+        ts_lanes y = sums[j], tau = taus[j];
+        ts_lanes product[] = {y * all.last, y * all.last_length + tau * all.last,
+                              tau * all.last_length};
+        for (size_t power = 0; power < 3; power++) all.lagged[power] += product[power];
+        add_square(all.lagged_squares, product);
+        all.last = y;
+        all.last_length = tau;
+    }
+    *stored = all;
+}
+
+void ts_series_add_tours(const ts_series_lanes *lanes, size_t chain, const ts_lanes *sums,
+                         const double *lengths, size_t count) {
+    if (count == 0) return;
+    running all = {0};
+    carry_all(lanes, chain, &all, false);
+    add_tours(&all, &lanes->as_one_draw, sums, lengths, count);
+    carry_all(lanes, chain, &all, true);
+    for (size_t lane = 0; lane < lanes->count; lane++)
+        lanes->series[lane]->chains[chain].tour_count += (double)count;
 }
 
 static double around_mean(const double *coefficients, size_t count, double mean) {

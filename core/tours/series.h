@@ -7,6 +7,7 @@
 
 #include "core/arena.h"
 #include "core/tours/bets.h"
+#include "core/vector.h"
 
 /* The sums of Y, Y^2 and Y tau. */
 typedef struct ts_tour_sums {
@@ -39,8 +40,17 @@ typedef struct ts_series {
     ts_series_chain *chains;
 } ts_series;
 
-void ts_series_add_tours(ts_series *series, size_t chain, const double *sums, const double *lengths,
-                         size_t count);
+enum { TS_MOST_TOURS_AT_ONCE = 257 };
+
+/* Series that take the same tours, each in a lane of its own. */
+typedef struct ts_series_lanes {
+    size_t count;
+    ts_series *series[TS_LANES];
+    ts_lanes as_one_draw; /* 1 where every tour counts as having length 1, and else 0 */
+} ts_series_lanes;
+
+void ts_series_add_tours(const ts_series_lanes *lanes, size_t chain, const ts_lanes *sums,
+                         const double *lengths, size_t count);
 
 /* The standard errors to each end of a regenerative interval. */
 double ts_tours_critical(double alpha, double degrees, const ts_tour_counts *counts,

@@ -1,13 +1,11 @@
 #include "core/tours/tours.h"
 
 #include <endian.h>
-#include <math.h>
-#include <string.h>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-enum { SLICE = 256 };
+#include "core/tours/slice.h"
 
 ts_tours *ts_tours_create(ts_arena *arena, size_t chains, size_t measures, uint64_t seed) {
     ts_tours *tours = ts_arena_take(arena, 1, sizeof *tours);
@@ -43,108 +41,12 @@ static inline bool starts_tour(const ts_tours *tours, size_t chain, uint64_t fir
     return (double)coin * 0x1p-53 < block->regen[row * block->regen_stride];
 }
 
-/* Rows of one chain that all lie within tours. */
-typedef struct slice {
-    size_t chain, rows, stride;
-    const double *values;
-    const uint8_t
-        *ends; /* 1 where a tour ended just before that row; has one entry past the rows */
-    const double *lengths;
-    size_t tour_count;
-} slice;
-
-static void evaluate(ts_measure *measure, const slice *part, double *terms) {
-    const double *x = part->values + measure->quantity.column;
-    double shift = measure->series.shift;
-    bool saw_nan = false;
-    for (size_t i = 0; i < part->rows; i++) {
-        terms[i] = x[i * part->stride];
-        saw_nan |= isnan(terms[i]);
-    }
-    measure->saw_nan |= saw_nan;
-    if (measure->kind == TS_OF_VALUE)
-        for (size_t i = 0; i < part->rows; i++) terms[i] -= shift;
-    if (measure->kind == TS_OF_SQUARE)
-        for (size_t i = 0; i < part->rows; i++) terms[i] = (terms[i] - shift) * (terms[i] - shift);
-    if (measure->kind == TS_OF_EVENT)
-        for (size_t i = 0; i < part->rows; i++)
-            terms[i] = ts_quantity_happens(&measure->quantity, terms[i]);
-}
-
-static void add_to_grid(ts_grid *grid, const slice *part, const double *terms) {
-    const double *length = part->lengths;
-    for (size_t i = 0; i <= part->rows; i++) {
-        if (part->ends[i]) ts_grid_finish_tour(grid, part->chain, *length++);
-        if (i < part->rows) ts_grid_add(grid, part->chain, isnan(terms[i]) ? INFINITY : terms[i]);
-    }
-}
-
-/* Tours end at random, so a branch here would be mispredicted at every other draw. */
-static inline double zero_if(double value, uint8_t condition) {
-    uint64_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    bits &= (uint64_t)condition - 1;
-    memcpy(&value, &bits, sizeof bits);
-    return value;
-}
-
-static void add_to_series(ts_series *series, const slice *part, const double *terms) {
-    double sums[SLICE + 1], open = series->chains[part->chain].open;
-    size_t count = 0;
-    for (size_t i = 0; i < part->rows; i++) {
-        sums[count] = open;
-        count += part->ends[i];
-        open = zero_if(open, part->ends[i]) + terms[i];
-    }
-    sums[count] = open;
-    series->chains[part->chain].open = zero_if(open, part->ends[part->rows]);
-    ts_series_add_tours(series, part->chain, sums, part->lengths, part->tour_count);
-}
-
-static void set_shifts(ts_tours *tours, const double *draw) {
-    for (ts_measure *measure = tours->measures; measure < tours->measures + tours->measure_count;
-         measure++)
-        if (measure->kind == TS_OF_VALUE || measure->kind == TS_OF_SQUARE)
-            measure->series.shift = draw[measure->quantity.column];
-    tours->shifted = true;
-}
-
-static void add_slice(ts_tours *tours, slice part) {
-    ts_tour_chain *own = &tours->chains[part.chain];
-    uint64_t whole[SLICE + 1], length = own->length;
-    double lengths[SLICE + 1], terms[SLICE + 1];
-    for (size_t i = 0; i <= part.rows; i++) {
-        whole[part.tour_count] = length;
-        part.tour_count += part.ends[i];
-        length = (length & ((uint64_t)part.ends[i] - 1)) + (i < part.rows);
-    }
-    own->length = length;
-    own->finished += part.tour_count;
-    for (size_t j = 0; j < part.tour_count; j++) {
-        ts_lengths_add(&tours->finished, whole[j]);
-        lengths[j] = (double)(int64_t)whole[j];
-        terms[j] = 1;
-    }
-    part.lengths = lengths;
-    ts_series_add_tours(&tours->length_series, part.chain, lengths, terms, part.tour_count);
-    if (part.tour_count) tours->abandoned_before_last = tours->abandoned_count;
-    if (!tours->shifted) set_shifts(tours, part.values);
-    for (size_t m = 0; m < tours->measure_count; m++) {
-        ts_measure *measure = &tours->measures[m];
-        evaluate(measure, &part, terms);
-        if (measure->grid)
-            add_to_grid(measure->grid, &part, terms);
-        else
-            add_to_series(&measure->series, &part, terms);
-    }
-}
-
-static slice slice_at(size_t chain, const ts_block *block, size_t row, const uint8_t *ends) {
-    return (slice){.chain = chain,
-                   .rows = block->rows - row < SLICE ? block->rows - row : SLICE,
-                   .stride = block->stride,
-                   .values = block->values + row * block->stride,
-                   .ends = ends};
+/* Leaves the ends unset. */
+static void cut_slice(ts_slice *slice, size_t chain, const ts_block *block, size_t row) {
+    slice->chain = chain;
+    slice->rows = block->rows - row < TS_SLICE_ROWS ? block->rows - row : TS_SLICE_ROWS;
+    slice->stride = block->stride;
+    slice->values = block->values + row * block->stride;
 }
 
 void ts_tours_add(ts_tours *tours, size_t chain, uint64_t first, const ts_block *block) {
@@ -152,33 +54,31 @@ void ts_tours_add(ts_tours *tours, size_t chain, uint64_t first, const ts_block 
     size_t row = 0;
     for (; !own->in_tour && row < block->rows; row++, own->length++)
         if (starts_tour(tours, chain, first, block, row)) break;
-    while (row < block->rows) {
-        uint8_t ends[SLICE + 1];
-        slice part = slice_at(chain, block, row, ends);
-        for (size_t i = 0; i < part.rows; i++)
-            ends[i] = starts_tour(tours, chain, first, block, row + i);
-        ends[part.rows] = 0;
+    for (ts_slice slice; row < block->rows; row += slice.rows) {
+        cut_slice(&slice, chain, block, row);
+        for (size_t i = 0; i < slice.rows; i++)
+            slice.ends[i] = starts_tour(tours, chain, first, block, row + i);
+        slice.ends[slice.rows] = 0;
         if (!own->in_tour) {
-            ends[0] = 0;
+            slice.ends[0] = 0;
             own->length = 0;
             own->in_tour = own->has_regenerated = true;
         }
-        add_slice(tours, part);
-        row += part.rows;
+        ts_slice_add(tours, &slice);
     }
 }
 
 size_t ts_tours_finish(ts_tours *tours, size_t chain, uint64_t first, const ts_block *block) {
     size_t row = 0;
     while (row < block->rows && tours->chains[chain].in_tour) {
-        uint8_t ends[SLICE + 1] = {0};
-        slice part = slice_at(chain, block, row, ends);
+        ts_slice slice = {0};
+        cut_slice(&slice, chain, block, row);
         size_t taken = 0;
-        while (taken < part.rows && !starts_tour(tours, chain, first, block, row + taken)) taken++;
-        ends[taken] = taken < part.rows;
-        part.rows = taken;
-        add_slice(tours, part);
-        tours->chains[chain].in_tour = !ends[taken];
+        while (taken < slice.rows && !starts_tour(tours, chain, first, block, row + taken)) taken++;
+        slice.ends[taken] = taken < slice.rows;
+        slice.rows = taken;
+        ts_slice_add(tours, &slice);
+        tours->chains[chain].in_tour = !slice.ends[taken];
         row += taken;
     }
     return row;

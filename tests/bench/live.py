@@ -36,19 +36,26 @@ def push(stage: Stage) -> None:
 
 
 def throughput(stage: Stage) -> None:
+    """Medians of rounds that take turns, since either speed varies by half from one to the next."""
     address = f"ipc://{os.environ['XDG_RUNTIME_DIR']}/bare"
     draws, row = 3_000_000, 21 * 8
     daemon = stage.serve()
-    for _ in range(3):
+
+    def one_round() -> tuple[float, ...]:
         bare = float(subprocess.check_output([LOAD.with_name("bare"), address, "8000"]))
         start, cpu = time.monotonic(), daemon.cpu_seconds()
         report = stage.sample("--columns=20", f"--draws={draws}", "--result=600").report()
-        taken, analysed = report["seconds"], time.monotonic() - start
-        print(
-            f"bare {bare / 1e6:.0f} MB/s; of that, journalled {draws * row / taken / bare:.2f}"
-            f" and analysed {draws * row / analysed / bare:.2f};"
-            f" daemon CPU {(daemon.cpu_seconds() - cpu) / draws / 20 * 1e9:.1f} ns a value"
-        )
+        times = report["seconds"], time.monotonic() - start
+        shares = [draws * row / seconds / bare for seconds in times]
+        return bare, *shares, (daemon.cpu_seconds() - cpu) / draws / 20
+
+    rounds = [one_round() for _ in range(15)]
+    bare, taken, analysed, cpu = map(statistics.median, zip(*rounds, strict=True))
+    print(
+        f"bare {bare / 1e6:.0f} MB/s; of that, journalled {taken:.2f} and analysed {analysed:.2f}"
+        f" ({min(r[2] for r in rounds):.2f} to {max(r[2] for r in rounds):.2f});"
+        f" daemon CPU {cpu * 1e9:.1f} ns a value"
+    )
 
 
 def stop(stage: Stage) -> None:

@@ -1,4 +1,5 @@
 /* The fast building blocks of the asymptotic tier, against their plain definitions. */
+#include <float.h>
 #include <stdlib.h>
 
 #include "core/diagnostics/store.h"
@@ -96,6 +97,32 @@ static void scores_are_normal_quantiles_of_mean_ranks(void **state) {
     }
 }
 
+static void cells_lie_between_their_edges(void **state) {
+    ts_scratch *scratch = scratch_of(state);
+    for (int shape = 0; shape < SHAPES; shape++) {
+        const ts_ordered *sorted = sort_awkward(scratch, shape, MOST);
+        for (size_t i = 0; i < MOST; i++)
+            scratch->draws[i] = fmin(fmax(scratch->draws[i], -DBL_MAX), DBL_MAX);
+        for (size_t every = 1; every < MOST; every *= 3) {
+            double edges[TS_SKETCH_BINS];
+            size_t used = 0;
+            for (size_t i = every; i < MOST && used + 1 < TS_SKETCH_BINS; i += every)
+                if (isfinite(sorted->values[i]) && (!used || sorted->values[i] > edges[used - 1]))
+                    edges[used++] = sorted->values[i];
+            for (size_t i = used; i < TS_SKETCH_BINS; i++) edges[i] = INFINITY;
+            ts_cells_guide(&scratch->sketch.guide, edges, used);
+            ts_cells_find(&scratch->sketch.guide, edges, scratch->draws, MOST,
+                          scratch->update.cells);
+            for (size_t i = 0; i < MOST; i++) {
+                size_t cell = 0;
+                for (size_t j = 0; j < used; j++)
+                    cell += (edges[j] < scratch->draws[i]) + (edges[j] <= scratch->draws[i]);
+                assert_int_equal(scratch->update.cells[i], cell);
+            }
+        }
+    }
+}
+
 static double plain_products(const double *x, const ts_segment *segments, size_t count,
                              size_t lag) {
     double sum = 0;
@@ -130,7 +157,8 @@ static void batches_hold_the_means_of_their_draws(void **state) {
     float sums[20];
     ts_batches series = ts_batches_empty(sums, 20);
     for (size_t count = 1; series.count + count <= MOST; count += 7) {
-        ts_batches_add(&series, all.values + series.count, count);
+        ts_terms terms = {{TS_OF_VALUE, .scale = 1}, all.values + series.count};
+        ts_batches_add(&series, &terms, count);
         size_t size = 2 * series.size, length = ts_batches_means(&series, size, means);
         assert_in_range(ts_batches_length(&series), series.count < 20 ? 1 : 10, 20);
         for (size_t batch = 0; batch < length; batch++) {
@@ -159,6 +187,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sorting_and_folding_order_any_values),
         cmocka_unit_test(scores_are_normal_quantiles_of_mean_ranks),
+        cmocka_unit_test(cells_lie_between_their_edges),
         cmocka_unit_test(lagged_products_are_the_same_by_either_method),
         cmocka_unit_test(batches_hold_the_means_of_their_draws),
         cmocka_unit_test(moments_merge_across_changes_of_scale),

@@ -1,7 +1,7 @@
 /* Four doubles at a time. Sums run in these four lanes on every processor, so their digits do not
    depend on the width of its registers. */
-#ifndef TS_DIAGNOSTICS_VECTOR_H
-#define TS_DIAGNOSTICS_VECTOR_H
+#ifndef TS_CORE_VECTOR_H
+#define TS_CORE_VECTOR_H
 
 #include <stddef.h>
 #include <stdint.h>
@@ -21,6 +21,9 @@ typedef int64_t ts_lane_mask __attribute__((vector_size(32), aligned(8)));
 #else
 #define TS_VECTORISED
 #endif
+
+/* Compiled into its caller, and so for the same instruction set. */
+#define TS_INLINE __attribute__((always_inline)) static inline
 
 /* The sum of values[i] - origin. */
 static inline double ts_sum_from(const double *values, size_t count, double origin) {
