@@ -129,7 +129,7 @@ static void judge_task(void *argument, size_t index, size_t worker) {
 }
 
 void ts_judge_parameters(ts_engine *engine, const size_t *parameters, size_t count) {
-    enum { VALUES_WORTH_THREADS = 100000 };
+    enum { VALUES_WORTH_THREADS = 30000 };
     batch work = {engine, parameters};
     uint64_t draws = ts_schedule_longest(engine) - engine->warmup, stale = 0;
     for (size_t i = 0; i < count; i++)

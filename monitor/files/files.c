@@ -154,7 +154,7 @@ void ts_files_run(const ts_files *files, uint64_t bytes, size_t count, ts_task t
     for (size_t i = 0; i < files->file_count; i++)
         total += (uint64_t)files->files[i]->status.st_size;
     /* Starting the pool takes longer than reading small files. */
-    if (total >= 2 << 20 && bytes >= 1 << 16)
+    if (total >= 1 << 18 && bytes >= 1 << 16)
         files->threads.run(count, task, argument);
     else
         for (size_t i = 0; i < count; i++) task(argument, i, 0);

@@ -31,6 +31,13 @@ static int add_row(const ts_contents *contents, size_t width, const double *fiel
     return 0;
 }
 
+/* Going by the mean row, so that the values are seldom moved as they grow. */
+static size_t likely_rows(const ts_strand *strand, const ts_parcel *parcel) {
+    double bytes = (double)(strand->end - ts_strand_landmark(strand, 0).offset);
+    return 1 +
+           (size_t)(1.05 * (double)strand->rows * (double)(parcel->end - parcel->begin) / bytes);
+}
+
 static int parse_range(const ts_files *files, const ts_file_chain *chain, ts_parcel *parcel,
                        ts_scratch *scratch, ts_error *error) {
     const ts_contents *contents = &chain->file->contents;
@@ -39,7 +46,9 @@ static int parse_range(const ts_files *files, const ts_file_chain *chain, ts_par
     uint64_t from = parcel->begin - !at_first_row, to = parcel->end + contents->longest_line;
     if (to > chain->strand->end) to = chain->strand->end;
     ts_text text, line;
-    if (!ts_buffer_reserve(&scratch->fields, contents->layout.names.count * sizeof(double)))
+    size_t values = likely_rows(chain->strand, parcel) * files->names.count;
+    if (!ts_buffer_reserve(&scratch->fields, contents->layout.names.count * sizeof(double)) ||
+        !ts_buffer_reserve(&parcel->values, values * sizeof(double)))
         return ts_fail_memory(error);
     if (ts_file_read(chain->file, from, to - from, &scratch->text, &text, error)) return TS_FAILED;
     if (ts_text_size(text) < to - from) return ts_fail(error, "the file has shrunk");

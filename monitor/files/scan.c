@@ -160,7 +160,7 @@ static bool needs_spools(const ts_contents *contents) {
 static int scan_lines(scan *pass, uint64_t budget) {
     ts_contents *contents = pass->contents;
     uint64_t size = (uint64_t)pass->file->status.st_size, start = contents->scanned;
-    for (uint64_t chunk = 1 << 17; contents->scanned < size && !needs_spools(contents);) {
+    for (uint64_t chunk = 1 << 15; contents->scanned < size && !needs_spools(contents);) {
         contents->behind = contents->scanned - start >= budget;
         if (contents->behind) return 0;
         uint64_t left = size - contents->scanned;
