@@ -40,10 +40,11 @@ static size_t ring_size(const ts_files *files) {
     return files->chain_count > 16 ? 2 : least(2 * files->threads.workers, TS_MOST_AHEAD);
 }
 
-/* All parcels together hold about 8 MB of text, or up to 64 MB if that gives wide rows company. */
+/* All parcels together hold at most 32 MB of text, or up to 64 MB if that gives wide rows company.
+ */
 static uint64_t parcel_size(const ts_files *files, const ts_contents *contents) {
     uint64_t parcels = files->chain_count * ring_size(files);
-    uint64_t narrow = least(1 << 17, most((8 << 20) / parcels, 1 << 13));
+    uint64_t narrow = least(1 << 17, most((32 << 20) / parcels, 1 << 13));
     uint64_t wide = least(64 * contents->longest_line, least(4 << 20, (64 << 20) / parcels));
     return most(most(narrow, wide), contents->longest_line);
 }

@@ -11,8 +11,7 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-bool ts_buffer_reserve(ts_buffer *buffer, size_t size) {
-    if (buffer->bytes && size <= buffer->capacity) return true;
+bool ts_buffer_grow(ts_buffer *buffer, size_t size) {
     size_t capacity = size + buffer->capacity / 2 + 1;
     void *bytes = realloc(buffer->bytes, capacity);
     if (bytes) *buffer = (ts_buffer){bytes, capacity};

@@ -15,8 +15,12 @@ typedef struct ts_buffer {
     size_t capacity;
 } ts_buffer;
 
+bool ts_buffer_grow(ts_buffer *buffer, size_t size);
+
 /* Keeps the contents. False without memory. */
-bool ts_buffer_reserve(ts_buffer *buffer, size_t size);
+static inline bool ts_buffer_reserve(ts_buffer *buffer, size_t size) {
+    return (buffer->bytes && size <= buffer->capacity) || ts_buffer_grow(buffer, size);
+}
 
 /* A row that reading can start from. */
 typedef struct ts_landmark {

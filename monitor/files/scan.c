@@ -126,6 +126,23 @@ static int take_line(scan *pass, ts_text line, uint64_t size) {
     return 0;
 }
 
+/* In a file of one chain with no counter, most lines need only be counted. */
+static int take_plain_rows(scan *pass, ts_text *lines) {
+    ts_contents *contents = pass->contents;
+    if (contents->key_end || contents->strand_count != 1 || contents->layout.stack_height ||
+        contents->finished)
+        return 0;
+    for (ts_text rest = *lines, line; ts_text_starts_number(rest) && ts_line_next(&rest, &line);
+         lines->begin = rest.begin) {
+        uint64_t size = (uint64_t)(rest.begin - line.begin), start = contents->scanned;
+        if (size > contents->longest_line) break;
+        if (ts_strand_add_row(contents->strands[0], start, start + size, 1, pass->error))
+            return TS_FAILED;
+        contents->scanned = start + size;
+    }
+    return 0;
+}
+
 /* A last line with no newline may have been cut inside its last number, which would still read
    as a number. So it counts only if something after that number shows that it is whole. */
 static bool is_surely_whole(scan *pass, ts_text tail, ts_text line) {
@@ -175,12 +192,14 @@ static int scan_lines(scan *pass, uint64_t budget) {
         ts_text lines = {text.begin, newline ? newline + 1 : text.begin};
         ts_text tail = {lines.end, text.end};
         while (ts_line_next(&lines, &line))
-            if (take_line(pass, line, (uint64_t)(lines.begin - line.begin))) return TS_FAILED;
+            if (take_line(pass, line, (uint64_t)(lines.begin - line.begin)) ||
+                take_plain_rows(pass, &lines))
+                return TS_FAILED;
         if (ts_text_size(tail) > pass->options->max_line)
             return take_line(pass, tail, ts_text_size(tail));
         contents->behind = hole != NULL;
         if (last) return pass->file->whole ? take_tail(pass, tail) : 0;
-        if (ts_text_size(tail) > chunk / 8) chunk *= 2;
+        if (ts_text_size(tail) > chunk / 8 || (chunk < 1 << 17 && left > 1 << 20)) chunk *= 2;
     }
     return 0;
 }

@@ -39,15 +39,6 @@ bool ts_text_among(ts_text text, const char *const *words) {
     return *words != NULL;
 }
 
-bool ts_line_next(ts_text *rest, ts_text *line) {
-    if (rest->begin == rest->end) return false;
-    const char *newline = memchr(rest->begin, '\n', ts_text_size(*rest));
-    *line = (ts_text){rest->begin, newline ? newline : rest->end};
-    rest->begin = newline ? newline + 1 : rest->end;
-    while (line->begin < line->end && line->end[-1] == '\r') line->end--;
-    return true;
-}
-
 static bool is_spreadsheet_error(ts_text text) {
     static const char *const errors[] = {"#N/A", "#NUM!", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?"};
     for (size_t i = 0; i < sizeof errors / sizeof *errors; i++)
@@ -57,7 +48,7 @@ static bool is_spreadsheet_error(ts_text text) {
 
 ts_line_kind ts_line_classify(ts_text line) {
     const char *at = line.begin;
-    if (at < line.end && (*at == '-' || (*at >= '0' && *at <= '9'))) return TS_LINE_ROW;
+    if (ts_text_starts_number(line)) return TS_LINE_ROW;
     while (at < line.end && (is_space(*at) || *at == '"')) at++;
     if (at < line.end && *at == '#')
         return is_spreadsheet_error((ts_text){at, line.end}) ? TS_LINE_ROW : TS_LINE_COMMENT;
@@ -184,7 +175,7 @@ int ts_table_row(const ts_layout *layout, ts_text line, double *fields, size_t c
         if (read_odd_cell(layout, done, cell, &fields[done], error)) return error->code;
         done++;
     }
-    if (count < layout->names.count) return 0;
+    if (count < layout->names.count || !line.begin) return 0;
     size_t found = count;
     while (ts_field_next(&line, separator, &cell)) {
         done++;

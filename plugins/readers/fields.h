@@ -2,6 +2,7 @@
 #ifndef TS_PLUGINS_FIELDS_H
 #define TS_PLUGINS_FIELDS_H
 
+#include <string.h>
 #include <tourstop/reader.h>
 
 static inline size_t ts_text_size(ts_text text) {
@@ -20,7 +21,22 @@ bool ts_text_starts(ts_text text, const char *prefix);
 bool ts_text_among(ts_text text, const char *const *words);
 
 /* Takes the next line from `rest`, without its ending. */
-bool ts_line_next(ts_text *rest, ts_text *line);
+static inline bool ts_line_next(ts_text *rest, ts_text *line) {
+    const char *begin = rest->begin, *end = rest->end;
+    if (begin == end) return false;
+    const char *newline = memchr(begin, '\n', (size_t)(end - begin));
+    rest->begin = newline ? newline + 1 : end;
+    if (newline) end = newline;
+    while (begin < end && end[-1] == '\r') end--;
+    *line = (ts_text){begin, end};
+    return true;
+}
+
+/* A line that does is a row. */
+static inline bool ts_text_starts_number(ts_text text) {
+    return text.begin < text.end &&
+           ((*text.begin == '-') | ((unsigned char)(*text.begin - '0') < 10));
+}
 
 typedef enum { TS_LINE_ROW, TS_LINE_COMMENT, TS_LINE_BLANK } ts_line_kind;
 /* A line that holds only separators is blank, as a spreadsheet's empty row is. */
