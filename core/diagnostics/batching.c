@@ -142,7 +142,7 @@ static void start_digest(const ts_diagnostics *diagnostics, size_t index) {
         for (size_t chain = 0; chain < chains; chain++)
             series[chain] = empty_series(diagnostics, index, track, chain);
     }
-    for (ts_slot *slot = diagnostics->full[index].slots; slot; slot = slot->next)
+    for (ts_slot *slot = diagnostics->first_slots[index]; slot; slot = slot->next)
         start_slot(diagnostics, slot);
 }
 
@@ -166,7 +166,7 @@ static void batch_column(void *argument, size_t in_slice, size_t worker) {
     ts_intake_rank(&intake, &digest->sketch, false);
     for (size_t track = 0; track < TS_TRACKS; track++)
         ts_intake_feed(&intake, &digest->tracks[track]);
-    for (ts_slot *slot = diagnostics->full[index].slots; slot; slot = slot->next)
+    for (ts_slot *slot = diagnostics->first_slots[index]; slot; slot = slot->next)
         ts_intake_feed(&intake, &slot->track);
 }
 

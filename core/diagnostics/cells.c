@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/least.h"
 #include "core/vector.h"
 
 enum { SEARCHES_AT_ONCE = 8, DRAWS_AT_ONCE = 512, OCTAVE_BITS = 7, FLOAT_FRACTION_BITS = 23 };
@@ -61,11 +62,11 @@ static void find_some(const ts_cell_guide *guide, const double *edges, const dou
                       size_t count, uint16_t *cells) {
     int32_t slots[DRAWS_AT_ONCE];
     uint16_t unsettled[DRAWS_AT_ONCE + SEARCHES_AT_ONCE];
-    uint64_t beyond[DRAWS_AT_ONCE / 64];
+    uint64_t beyond[DRAWS_AT_ONCE / 64]; /* as bits: a list that grew here would stall the loads */
     find_slots(guide->centre, guide->slope, draws, count, slots);
     for (size_t start = 0; start < count; start += 64) {
         uint64_t bits = 0;
-        for (size_t i = start + 64 < count ? start + 64 : count; i-- > start;) {
+        for (size_t i = ts_least(start + 64, count); i-- > start;) {
             double x = draws[i];
             size_t bin = guide->edges_before[slots[i]];
             bin += edges[bin] < x;
@@ -85,6 +86,5 @@ static void find_some(const ts_cell_guide *guide, const double *edges, const dou
 void ts_cells_find(const ts_cell_guide *guide, const double *edges, const double *draws,
                    size_t count, uint16_t *cells) {
     for (size_t i = 0; i < count; i += DRAWS_AT_ONCE)
-        find_some(guide, edges, draws + i, count - i < DRAWS_AT_ONCE ? count - i : DRAWS_AT_ONCE,
-                  cells + i);
+        find_some(guide, edges, draws + i, ts_least(count - i, DRAWS_AT_ONCE), cells + i);
 }

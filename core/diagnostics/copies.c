@@ -33,7 +33,7 @@ static agreement agreement_of(const ts_diagnostics *diagnostics, size_t one, siz
     return (agreement){moves, moves < MOVES_AFTER_COALESCING};
 }
 
-size_t ts_diagnostics_copy_of(const ts_diagnostics *diagnostics, size_t chain) {
+static size_t copy_in_step(const ts_diagnostics *diagnostics, size_t chain) {
     const ts_chain_store *chains = diagnostics->chains;
     size_t known = diagnostics->batching ? chains[chain].copy_of : chain;
     if (diagnostics->waiting > 0 || chains[known].batched != chains[chain].batched) return known;
@@ -47,7 +47,16 @@ size_t ts_diagnostics_copy_of(const ts_diagnostics *diagnostics, size_t chain) {
     return chain;
 }
 
+size_t ts_diagnostics_copy_of(const ts_diagnostics *diagnostics, size_t chain) {
+    const ts_chain_store *chains = diagnostics->chains;
+    size_t original = copy_in_step(diagnostics, chain);
+    for (size_t earlier = 0; original == chain && earlier < chain; earlier++)
+        if (ts_fingerprints_overlap(&chains[earlier].fingerprint, &chains[chain].fingerprint))
+            return earlier;
+    return original;
+}
+
 void ts_copies_remember(ts_diagnostics *diagnostics) {
     for (size_t chain = 0; chain < diagnostics->shape.chains; chain++)
-        diagnostics->chains[chain].copy_of = ts_diagnostics_copy_of(diagnostics, chain);
+        diagnostics->chains[chain].copy_of = copy_in_step(diagnostics, chain);
 }

@@ -48,12 +48,20 @@ double ts_diagnostics_sd(const ts_diagnostics *diagnostics, size_t parameter, si
 ts_interval ts_diagnostics_interval(const ts_diagnostics *diagnostics, const ts_quantity *quantity,
                                     size_t slot, double alpha, bool sequential, size_t worker);
 
-/* Which of the rising `candidates`, each a number of further draws to drop from every chain, the
-   draws call for. The first is always 0. It uses the threads, so no worker may call it. */
-size_t ts_diagnostics_choose_warmup(const ts_diagnostics *diagnostics, const uint64_t *candidates,
-                                    size_t count);
+/* All zero before the first call. */
+typedef struct ts_warmup_search {
+    size_t examined; /* columns */
+    size_t choice;
+} ts_warmup_search;
 
-/* An earlier chain whose latest draws are the same as this one's, or else `chain`. */
+/* Finds which of the rising `candidates`, each a number of further draws to drop from every chain,
+   the draws call for. The first is always 0. Each call examines a slice of the columns, and returns
+   true once all are done. It uses the threads, so no worker may call it. */
+bool ts_diagnostics_choose_warmup(const ts_diagnostics *diagnostics, const uint64_t *candidates,
+                                  size_t count, ts_warmup_search *progress);
+
+/* An earlier chain whose latest draws are the same as this one's, or that has many of its draws at
+   another place; or else `chain`. */
 size_t ts_diagnostics_copy_of(const ts_diagnostics *diagnostics, size_t chain);
 
 #endif

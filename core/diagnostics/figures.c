@@ -79,7 +79,7 @@ ts_parameter ts_diagnostics_parameter(const ts_diagnostics *diagnostics, size_t 
                                       size_t worker) {
     ts_place place = diagnostics->places[parameter];
     if (place.brief) return brief_figures(diagnostics, place.index);
-    ts_parameter figures = no_figures(diagnostics->full[place.index].column);
+    ts_parameter figures = no_figures(diagnostics->full[place.index]);
     ts_view view = ts_view_open(diagnostics, place.index, worker);
     bool finite = ts_moments_finite(&view.moments);
     figures.mean = ts_moments_mean(&view.moments);

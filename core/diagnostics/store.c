@@ -57,7 +57,8 @@ static void lay_out_columns(ts_arena *arena, ts_diagnostics *diagnostics) {
     size_t full = shape->parameters - shape->brief_parameters, chains = shape->chains;
     size_t pairs = times(full, chains), slot_pairs = times(shape->quantities, chains);
     diagnostics->places = ts_arena_take(arena, shape->parameters, sizeof(ts_place));
-    diagnostics->full = ts_arena_take(arena, full, sizeof(ts_full_column));
+    diagnostics->full = ts_arena_take(arena, full, sizeof(size_t));
+    diagnostics->first_slots = ts_arena_take(arena, full, sizeof(ts_slot *));
     diagnostics->brief = ts_arena_take(arena, shape->brief_parameters, sizeof(size_t));
     diagnostics->slots = ts_arena_take(arena, shape->quantities, sizeof(ts_slot));
     diagnostics->brief_sums =
@@ -94,10 +95,7 @@ void ts_diagnostics_track(ts_diagnostics *diagnostics, size_t parameter, size_t 
                           bool brief) {
     size_t index = brief ? diagnostics->brief_count++ : diagnostics->full_count++;
     diagnostics->places[parameter] = (ts_place){index, brief};
-    if (brief)
-        diagnostics->brief[index] = column;
-    else
-        diagnostics->full[index].column = column;
+    (brief ? diagnostics->brief : diagnostics->full)[index] = column;
 }
 
 void ts_diagnostics_watch(ts_diagnostics *diagnostics, size_t slot, const ts_quantity *quantity) {
@@ -105,9 +103,8 @@ void ts_diagnostics_watch(ts_diagnostics *diagnostics, size_t slot, const ts_qua
     if (place.brief || quantity->kind == TS_MEAN) return;
     ts_function function = {quantity->kind == TS_QUANTILE ? TS_OF_SIDE : TS_OF_EVENT,
                             quantity->level, quantity->low, quantity->high};
-    ts_full_column *column = &diagnostics->full[place.index];
-    diagnostics->slots[slot] = (ts_slot){{function}, column->slots};
-    column->slots = &diagnostics->slots[slot];
+    diagnostics->slots[slot] = (ts_slot){{function}, diagnostics->first_slots[place.index]};
+    diagnostics->first_slots[place.index] = &diagnostics->slots[slot];
 }
 
 void ts_diagnostics_reset(ts_diagnostics *diagnostics) {
@@ -144,7 +141,7 @@ static void store_tile(void *argument, size_t tile, size_t worker) {
         size_t height = rows->block.rows - top < TILE_ROWS ? rows->block.rows - top : TILE_ROWS;
         double *out = slab + rows->first % TS_SLAB_DRAWS + top;
         for (size_t index = first; index < first + count; index++, out += step) {
-            const double *in = rows->block.values + top * stride + diagnostics->full[index].column;
+            const double *in = rows->block.values + top * stride + diagnostics->full[index];
             for (size_t row = 0; row < height; row++) out[row] = in[row * stride];
         }
     }
@@ -170,6 +167,10 @@ static void add_briefly(ts_diagnostics *diagnostics, size_t chain, const ts_bloc
 
 void ts_diagnostics_add(ts_diagnostics *diagnostics, size_t chain, const ts_block *block) {
     if (diagnostics->brief_count > 0) add_briefly(diagnostics, chain, block);
+    /* Walkers may take each other's places, which an ensemble's errors allow for. */
+    if (diagnostics->shape.chains > 1 && !diagnostics->shape.ensemble)
+        ts_fingerprint_add(&diagnostics->chains[chain].fingerprint, block, diagnostics->full,
+                           diagnostics->full_count);
     size_t columns = diagnostics->full_count, tiles = (columns + TILE_COLUMNS - 1) / TILE_COLUMNS;
     for (size_t done = 0; done < block->rows;) {
         ts_batching_make_room(diagnostics, chain);

@@ -10,6 +10,7 @@
 #include "core/diagnostics/batches.h"
 #include "core/diagnostics/diagnostics.h"
 #include "core/diagnostics/ensemble.h"
+#include "core/diagnostics/fingerprint.h"
 #include "core/diagnostics/function.h"
 #include "core/diagnostics/ranks.h"
 #include "core/diagnostics/sketch.h"
@@ -54,11 +55,6 @@ typedef struct ts_slot {
     struct ts_slot *next; /* of the same column */
 } ts_slot;
 
-typedef struct ts_full_column {
-    size_t column;
-    ts_slot *slots;
-} ts_full_column;
-
 /* Welford's sums for one chain of a brief column, of the draws less the first. */
 typedef struct ts_brief_sums {
     double origin, mean, squares, non_finite;
@@ -74,6 +70,7 @@ typedef struct ts_chain_store {
     uint64_t batched; /* how many of them have left the slabs */
     uint64_t leaving; /* how many of those left last */
     size_t copy_of;   /* as far as the batched draws go */
+    ts_fingerprint fingerprint;
 } ts_chain_store;
 
 /* One worker's. Its arrays have room for the unbatched draws of one column. */
@@ -103,8 +100,8 @@ struct ts_diagnostics {
     size_t waiting; /* how many of the first full columns still hold the chains' `leaving` draws */
 
     ts_place *places;
-    ts_full_column *full;
-    size_t *brief; /* their columns */
+    size_t *full, *brief;  /* their columns */
+    ts_slot **first_slots; /* of each full column */
     size_t full_count, brief_count;
     ts_chain_store *chains;
     ts_slot *slots;

@@ -20,12 +20,12 @@ static const double DEGREES_SHARE = 1.0 / 3;
 /* Above this kurtosis a far mean may be one outlier, so it needs a second witness. */
 static const double NORMAL_ENOUGH = 4;
 static const double TAIL_SHARE = 0.1, FALSE_OUTLIERS = 1e-3;
-enum { SHORTEST_REFERENCE = 16, MOST_CANDIDATES = 64 };
+enum { SHORTEST_REFERENCE = 16, MOST_CANDIDATES = 64, SERIES_IN_SLICE = 2048 };
 
 typedef struct search {
     const ts_diagnostics *diagnostics;
     const uint64_t *candidates;
-    size_t count;
+    size_t count, first_column;
     double level;
 } search;
 
@@ -193,8 +193,9 @@ static bool shows_in_ranks(trace *column, const ts_moments *moments, double leve
     return reference_kurtosis(column) <= NORMAL_ENOUGH && warmup_of_values(column, level) > 0;
 }
 
-static void examine_column(void *argument, size_t index, size_t worker) {
+static void examine_column(void *argument, size_t in_slice, size_t worker) {
     const search *job = argument;
+    size_t index = job->first_column + in_slice;
     const ts_diagnostics *diagnostics = job->diagnostics;
     ts_scratch *scratch = &diagnostics->scratch[worker];
     if (ts_has_digest(diagnostics, index) &&
@@ -216,18 +217,22 @@ static void examine_column(void *argument, size_t index, size_t worker) {
         scratch->warmup = choice;
 }
 
-size_t ts_diagnostics_choose_warmup(const ts_diagnostics *diagnostics, const uint64_t *candidates,
-                                    size_t count) {
-    size_t columns = diagnostics->full_count, workers = diagnostics->shape.threads.workers;
-    if (count < 2 || columns == 0) return 0;
+bool ts_diagnostics_choose_warmup(const ts_diagnostics *diagnostics, const uint64_t *candidates,
+                                  size_t count, ts_warmup_search *progress) {
+    size_t columns = diagnostics->full_count, chains = diagnostics->shape.chains;
+    if (count < 2 || columns == 0) return true;
     if (count > MOST_CANDIDATES) count = MOST_CANDIDATES;
-    search job = {diagnostics, candidates, count, FALSE_ALARMS / (double)(columns * (count - 1))};
-    for (size_t worker = 0; worker < workers; worker++) diagnostics->scratch[worker].warmup = 0;
-    size_t values = columns * diagnostics->shape.chains * candidates[count - 1];
-    ts_store_spread(diagnostics, columns, values, examine_column, &job);
-    size_t choice = 0;
+    search job = {diagnostics, candidates, count, progress->examined,
+                  FALSE_ALARMS / (double)(columns * (count - 1))};
+    size_t workers = diagnostics->shape.threads.workers, slice = workers + SERIES_IN_SLICE / chains;
+    if (slice > columns - progress->examined) slice = columns - progress->examined;
     for (size_t worker = 0; worker < workers; worker++)
-        if (diagnostics->scratch[worker].warmup > choice)
-            choice = diagnostics->scratch[worker].warmup;
-    return choice;
+        diagnostics->scratch[worker].warmup = progress->choice;
+    ts_store_spread(diagnostics, slice, slice * chains * candidates[count - 1], examine_column,
+                    &job);
+    for (size_t worker = 0; worker < workers; worker++)
+        if (diagnostics->scratch[worker].warmup > progress->choice)
+            progress->choice = diagnostics->scratch[worker].warmup;
+    progress->examined += slice;
+    return progress->examined == columns;
 }

@@ -1,21 +1,18 @@
 /* Which draws come next. Chains are read in turn, in rounds that end at indices fixed in advance,
    so that no sum depends on timing. */
 #include "core/engine/state.h"
-
-static uint64_t least(uint64_t a, uint64_t b) {
-    return a < b ? a : b;
-}
+#include "core/least.h"
 
 /* Looks are 2% apart, counted from a fixed warm-up or else from the start. */
 static uint64_t look_after(const ts_engine *engine, uint64_t look) {
     uint64_t base = engine->config.warmup;
-    return least(look + (look - base) / 50, engine->config.max_draws);
+    return ts_least(look + (look - base) / 50, engine->config.max_draws);
 }
 
 static void start_round(ts_engine *engine) {
     uint64_t done = engine->round_end - engine->warmup;
     engine->round_end =
-        least(engine->look, engine->round_end + TS_SYNC_DRAWS - done % TS_SYNC_DRAWS);
+        ts_least(engine->look, engine->round_end + TS_SYNC_DRAWS - done % TS_SYNC_DRAWS);
     engine->phase = TS_READING;
     engine->chain = 0;
 }
@@ -96,7 +93,7 @@ static bool look_is_idle(const ts_engine *engine) {
         config->divergence_limit || config->warmup_rule == TS_WARMUP_FRACTION)
         return false;
     uint64_t due = config->warmup_rule == TS_WARMUP_AUTO ? engine->warmup_due : UINT64_MAX / 2;
-    return engine->look < least(due, config->max_draws);
+    return engine->look < ts_least(due, config->max_draws);
 }
 
 static void skip_idle_looks(ts_engine *engine) {
@@ -104,8 +101,8 @@ static void skip_idle_looks(ts_engine *engine) {
 }
 
 void ts_schedule_start(ts_engine *engine) {
-    engine->config.warmup = least(engine->config.warmup, engine->config.max_draws);
-    engine->look = least(engine->config.warmup + TS_FIRST_LOOK, engine->config.max_draws);
+    engine->config.warmup = ts_least(engine->config.warmup, engine->config.max_draws);
+    engine->look = ts_least(engine->config.warmup + TS_FIRST_LOOK, engine->config.max_draws);
     skip_idle_looks(engine);
     read_from(engine, engine->config.warmup);
 }
@@ -113,6 +110,7 @@ void ts_schedule_start(ts_engine *engine) {
 void ts_schedule_next_look(ts_engine *engine) {
     engine->look = look_after(engine, engine->look);
     engine->warmup_reviewed = false;
+    engine->warmup_search = (ts_warmup_search){0};
     skip_idle_looks(engine);
     start_round(engine);
     find_next_request(engine);
@@ -144,7 +142,7 @@ size_t ts_engine_feed(ts_engine *engine, const ts_block *block) {
     ts_request request = ts_engine_next(engine);
     if (request.want != TS_WANT_DRAWS) return 0;
     ts_block taken = *block;
-    taken.rows = least(block->rows, request.count);
+    taken.rows = ts_least(block->rows, request.count);
     if (!taken.regen) taken.regen = &never, taken.regen_stride = 0;
     if (engine->phase == TS_CLOSING)
         taken.rows = ts_tours_finish(engine->tours, request.chain, request.first, &taken);
@@ -168,7 +166,7 @@ void ts_engine_skip(ts_engine *engine, uint64_t count) {
     if (request.want != TS_WANT_DRAWS || count == 0) return;
     if (engine->tours) ts_tours_abandon(engine->tours, request.chain, false);
     /* A gap ends the wait for an open tour at once; its draws belong to the next round. */
-    uint64_t lost = engine->phase == TS_CLOSING ? 0 : least(count, request.count);
+    uint64_t lost = engine->phase == TS_CLOSING ? 0 : ts_least(count, request.count);
     engine->chains[request.chain].position += lost;
     engine->chains[request.chain].lost += lost;
     find_next_request(engine);
@@ -189,6 +187,6 @@ uint64_t ts_engine_floor(const ts_engine *engine) {
     bool fixed = engine->config.warmup_rule == TS_WARMUP_FIXED;
     uint64_t floor = fixed ? UINT64_MAX - 1 : ts_warmup_next_step(engine->warmup);
     for (size_t chain = 0; chain < engine->config.chains; chain++)
-        if (!engine->chains[chain].ended) floor = least(floor, engine->chains[chain].position);
+        if (!engine->chains[chain].ended) floor = ts_least(floor, engine->chains[chain].position);
     return floor + 1;
 }

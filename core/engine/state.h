@@ -96,6 +96,7 @@ struct ts_engine {
     uint64_t warmup, look, round_end;
     uint64_t warmup_due;  /* the look at which `auto` is next reviewed */
     bool warmup_reviewed; /* at this look */
+    ts_warmup_search warmup_search;
     bool last_look;
     uint64_t version; /* changes with every draw taken, lost or forgotten */
     ts_pushed pushed;
@@ -127,7 +128,8 @@ uint64_t ts_schedule_longest(const ts_engine *engine);
 ts_pushed ts_pushed_create(ts_arena *arena, size_t columns);
 void ts_pushed_flush(ts_engine *engine);
 
-/* warmup.c: true if the warm-up has moved. */
+/* warmup.c: true if the look cannot go on yet: the warm-up has moved, or is to be reviewed further
+   by the next call. */
 bool ts_warmup_review(ts_engine *engine, bool about_to_stop);
 uint64_t ts_warmup_next_step(uint64_t warmup);
 

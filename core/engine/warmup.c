@@ -12,7 +12,8 @@ static uint64_t by_fraction(const ts_engine *engine) {
     return warmup;
 }
 
-static uint64_t by_draws(const ts_engine *engine) {
+/* False while there are columns left to examine. */
+static bool by_draws(ts_engine *engine, uint64_t *warmup) {
     /* No chain may lose more than half, or a short one that disagrees could be dropped whole. */
     uint64_t shortest = ts_schedule_longest(engine);
     for (size_t i = 0; i < engine->config.chains; i++) {
@@ -23,9 +24,12 @@ static uint64_t by_draws(const ts_engine *engine) {
     size_t count = 1;
     for (uint64_t step = ts_warmup_next_step(engine->warmup); step <= shortest / 2; step *= 2)
         candidates[count++] = step - engine->warmup;
-    if (count == 1) return engine->warmup;
-    return engine->warmup +
-           candidates[ts_diagnostics_choose_warmup(engine->diagnostics, candidates, count)];
+    if (!ts_diagnostics_choose_warmup(engine->diagnostics, candidates, count,
+                                      &engine->warmup_search))
+        return false;
+    *warmup = engine->warmup + candidates[engine->warmup_search.choice];
+    engine->warmup_search = (ts_warmup_search){0};
+    return true;
 }
 
 bool ts_warmup_review(ts_engine *engine, bool about_to_stop) {
@@ -34,7 +38,7 @@ bool ts_warmup_review(ts_engine *engine, bool about_to_stop) {
     bool due = engine->look >= engine->warmup_due;
     if (engine->config.warmup_rule == TS_WARMUP_AUTO && !engine->warmup_reviewed &&
         (due || about_to_stop)) {
-        warmup = by_draws(engine);
+        if (!by_draws(engine, &warmup)) return true;
         engine->warmup_reviewed = warmup == engine->warmup;
         if (due && engine->warmup_reviewed) engine->warmup_due = engine->look + engine->look / 2;
     }

@@ -251,6 +251,7 @@ static int start_engine(ts_analysis *analysis, ts_error *error) {
         if (replaced && !(config.certificate && config.certificate->steps))
             config.burn_in_distance = 0;
     }
+    config.ensemble |= analysis->source->ensemble && !config.regenerations;
     now->config = config;
     if (!(now->engine_size = ts_engine_size(&config, error))) return error->code;
     /* Most of it is never touched by a short run, so it must not count against the system. */

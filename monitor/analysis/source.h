@@ -53,6 +53,7 @@ struct ts_source {
     bool complete;     /* no read will ever wait */
     bool marks_warmup; /* unmarked draws are known to be past warm-up, as Stan's are */
     bool thinned;      /* steps are known to be left out */
+    bool ensemble;     /* the chains are known to interact */
     int max_treedepth; /* the sampler's setting, or 0 */
 };
 

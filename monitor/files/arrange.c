@@ -136,7 +136,7 @@ static bool all_have_come(const ts_files *files) {
 
 static void describe_sampler(const ts_files *files, ts_source *source) {
     source->marks_warmup = true;
-    source->thinned = false;
+    source->thinned = source->ensemble = false;
     source->max_treedepth = 0;
     source->chains = 0;
     for (size_t i = 0; i < files->chain_count; i++) {
@@ -149,6 +149,7 @@ static void describe_sampler(const ts_files *files, ts_source *source) {
         source->chains = files->chain_count;
         source->marks_warmup &= layout->marks_warmup;
         source->thinned |= layout->thinned || (strand && !ts_strand_has_every_step(strand));
+        source->ensemble |= layout->ensemble;
         if (!source->max_treedepth) source->max_treedepth = layout->max_treedepth;
     }
     if (!all_have_come(files)) source->chains = 0;
@@ -169,7 +170,7 @@ int ts_files_arrange(ts_files *files, ts_error *error) {
         source->chains = 0;
     }
     if (changed || source->chains != before.chains || source->thinned != before.thinned ||
-        source->marks_warmup != before.marks_warmup ||
+        source->marks_warmup != before.marks_warmup || source->ensemble != before.ensemble ||
         source->max_treedepth != before.max_treedepth)
         source->generation++;
     return status;

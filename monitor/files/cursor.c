@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/least.h"
 #include "monitor/files/set.h"
 
 enum { MOST_AT_ONCE = 512, SPAN_VALUES = 1 << 14 };
@@ -17,14 +18,6 @@ typedef struct batch {
     uint64_t bytes;
 } batch;
 
-static uint64_t least(uint64_t a, uint64_t b) {
-    return a < b ? a : b;
-}
-
-static uint64_t most(uint64_t a, uint64_t b) {
-    return a > b ? a : b;
-}
-
 void ts_cursor_free(ts_cursor *cursor) {
     for (size_t i = 0; i < TS_MOST_AHEAD; i++) {
         free(cursor->parcels[i].values.bytes);
@@ -37,16 +30,16 @@ void ts_cursor_free(ts_cursor *cursor) {
 }
 
 static size_t ring_size(const ts_files *files) {
-    return files->chain_count > 16 ? 2 : least(2 * files->threads.workers, TS_MOST_AHEAD);
+    return files->chain_count > 16 ? 2 : ts_least(2 * files->threads.workers, TS_MOST_AHEAD);
 }
 
 /* All parcels together hold at most 32 MB of text, or up to 64 MB if that gives wide rows company.
  */
 static uint64_t parcel_size(const ts_files *files, const ts_contents *contents) {
     uint64_t parcels = files->chain_count * ring_size(files);
-    uint64_t narrow = least(1 << 17, most((32 << 20) / parcels, 1 << 13));
-    uint64_t wide = least(64 * contents->longest_line, least(4 << 20, (64 << 20) / parcels));
-    return most(most(narrow, wide), contents->longest_line);
+    uint64_t narrow = ts_least(1 << 17, ts_most((32 << 20) / parcels, 1 << 13));
+    uint64_t wide = ts_least(64 * contents->longest_line, ts_least(4 << 20, (64 << 20) / parcels));
+    return ts_most(ts_most(narrow, wide), contents->longest_line);
 }
 
 static void place(ts_cursor *cursor, ts_landmark landmark) {
@@ -66,7 +59,7 @@ static void order(batch *work, ts_file_chain *chain) {
            work->count < MOST_AT_ONCE) {
         ts_parcel *parcel = &cursor->parcels[(cursor->oldest + cursor->count++) % ring];
         parcel->begin = cursor->offset;
-        parcel->end = cursor->offset = least(cursor->offset + size, chain->strand->end);
+        parcel->end = cursor->offset = ts_least(cursor->offset + size, chain->strand->end);
         work->orders[work->count].chain = chain;
         work->orders[work->count++].parcel = parcel;
         work->bytes += parcel->end - parcel->begin;
@@ -99,8 +92,8 @@ static int unstack(ts_files *files, ts_file_chain *chain, ts_error *error) {
         if (!ts_buffer_reserve(&cursor->stack_offsets, bytes)) return ts_fail_memory(error);
         memcpy(cursor->stack_offsets.bytes, chain->file->contents.stack_offsets, bytes);
     }
-    size_t rows = least(chain->strand->draws - cursor->draws_before,
-                        most(least((8 << 20) / files->chain_count / bytes, 4096), 16));
+    size_t rows = ts_least(chain->strand->draws - cursor->draws_before,
+                           ts_most(ts_least((8 << 20) / files->chain_count / bytes, 4096), 16));
     cursor->oldest = 0;
     int status = ts_parcel_unstack(files, chain, rows, cursor->parcels, error);
     bool intact = ts_file_is_intact(chain->file);
@@ -138,7 +131,7 @@ static int repeat_rows(ts_cursor *cursor, size_t width, uint64_t first, ts_error
     const ts_parcel *parcel = &cursor->parcels[cursor->oldest];
     const uint64_t *totals = parcel->totals.bytes;
     uint64_t skipped = first - 1 - cursor->draws_before;
-    size_t count = least(parcel->draws - skipped, most(SPAN_VALUES / width, 16));
+    size_t count = ts_least(parcel->draws - skipped, ts_most(SPAN_VALUES / width, 16));
     size_t bytes = width * sizeof(double), row = 0;
     if (!ts_buffer_reserve(&cursor->repeated, count * bytes)) return ts_fail_memory(error);
     for (size_t i = 0; i < count; i++) {
@@ -178,7 +171,7 @@ static int read_draws(ts_files *files, size_t index, uint64_t first, ts_span *sp
                       .count = (weighted ? cursor->repeated_count : parcel->draws) - skipped,
                       .values = values + skipped * width,
                       .warmup = first <= contents->layout.warmup_rows};
-    if (span->warmup) span->count = least(span->count, contents->layout.warmup_rows - first + 1);
+    if (span->warmup) span->count = ts_least(span->count, contents->layout.warmup_rows - first + 1);
     return 0;
 }
 

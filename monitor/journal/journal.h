@@ -26,8 +26,9 @@ typedef struct ts_journal_run {
 
 typedef struct ts_journal_columns {
     ts_strings names;
-    bool marks_warmup, thinned; /* these three as in ts_source */
+    bool marks_warmup, thinned; /* these four as in ts_source */
     int max_treedepth;
+    bool ensemble;
 } ts_journal_columns;
 
 /* Opening and closing. The openers return NULL on failure. */

@@ -22,7 +22,7 @@ typedef enum {
     TS_ENTRY_ABSENT
 } ts_entry_kind;
 
-enum { TS_ENTRY_WARMUP = 1, TS_ENTRY_THINNED = 2 };
+enum { TS_ENTRY_WARMUP = 1, TS_ENTRY_THINNED = 2, TS_ENTRY_ENSEMBLE = 4 };
 
 /* A block's header, just as it lies in the file. */
 typedef struct ts_entry {

@@ -23,7 +23,7 @@ static int describe(ts_recorder *recorder, ts_error *error) {
     if (!source->chains || (recorder->described && recorder->generation == source->generation))
         return 0;
     ts_journal_columns columns = {source->names, source->marks_warmup, source->thinned,
-                                  source->max_treedepth};
+                                  source->max_treedepth, source->ensemble};
     if (ts_journal_set_columns(recorder->journal, &columns, error) ||
         ts_journal_set_chains(recorder->journal, source->chains, error))
         return TS_FAILED;

@@ -114,6 +114,7 @@ static int apply_columns(ts_journal *journal, const ts_entry *entry, const char 
     journal->source.names = ts_list_strings(&journal->names);
     journal->source.marks_warmup = entry->flags & TS_ENTRY_WARMUP;
     journal->source.thinned = entry->flags & TS_ENTRY_THINNED;
+    journal->source.ensemble = entry->flags & TS_ENTRY_ENSEMBLE;
     journal->source.max_treedepth = (int)entry->first;
     new_generation(journal);
     return 0;

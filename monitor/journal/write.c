@@ -63,7 +63,8 @@ int ts_journal_set_columns(ts_journal *journal, const ts_journal_columns *column
                            ts_error *error) {
     ts_entry entry = {.kind = TS_ENTRY_COLUMNS,
                       .flags = (columns->marks_warmup ? TS_ENTRY_WARMUP : 0) |
-                               (columns->thinned ? TS_ENTRY_THINNED : 0),
+                               (columns->thinned ? TS_ENTRY_THINNED : 0) |
+                               (columns->ensemble ? TS_ENTRY_ENSEMBLE : 0),
                       .first = columns->max_treedepth > 0 ? columns->max_treedepth : 0};
     return put_strings(journal, entry, columns->names, (ts_strings){0}, error);
 }

@@ -7,6 +7,7 @@
 
 #include "monitor/cli/text.h"
 #include "monitor/run/rates.h"
+#include "transport/wire/socket.h"
 
 /* A refresh is followed by a rest this many times as long as it took. */
 enum { REST_PER_REFRESH = 30, REST_PER_CROWD = 10 };
@@ -27,17 +28,13 @@ struct ts_run {
     uv_timer_t tick, limit;
     int open_handles, holds;
 
-    double started, refreshed, surveyed; /* by `now` */
+    double started, refreshed, surveyed; /* by ts_now */
     double refresh_cost, survey_cost;    /* the seconds that the last took, or this one has taken */
     bool has_input;                      /* a step may find work */
     bool stale;                          /* the snapshot is behind the analysis */
     bool surveying, stopping, finished, published;
     char name[];
 };
-
-static double now(void) {
-    return (double)uv_hrtime() * 1e-9;
-}
 
 static void add_notes(const ts_run *run, json_t *warnings) {
     const char *code;
@@ -130,9 +127,9 @@ static void note_status(ts_run *run) {
 }
 
 static void refresh(ts_run *run) {
-    double before = now();
+    double before = ts_now();
     if (take_snapshot(run) && run->view) ts_run_view_publish(run->view, run->snapshot);
-    run->refreshed = now();
+    run->refreshed = ts_now();
     run->refresh_cost = run->refreshed - before;
 }
 
@@ -153,9 +150,9 @@ static void end_slice(const ts_crowd *crowd) {
 }
 
 static void survey_slice(ts_run *run) {
-    double before = now();
+    double before = ts_now();
     run->surveying = !ts_analysis_survey(run->analysis);
-    run->surveyed = now();
+    run->surveyed = ts_now();
     set_survey_cost(run, run->survey_cost + run->surveyed - before);
     if (!run->surveying) refresh(run);
 }
@@ -185,13 +182,13 @@ static void on_work(uv_idle_t *work) {
 static void on_tick(uv_timer_t *tick) {
     ts_run *run = tick->data;
     double due = run->view ? ts_run_view_due(run->view) : INFINITY;
-    double age = now() - run->refreshed;
+    double age = ts_now() - run->refreshed;
     bool outdated = run->stale || run->rates.moving;
     /* Nobody asks for the status of files that are all there. */
     bool wanted = due <= 0 || (outdated && age >= LONGEST_TICK && !run->options.source->complete);
     /* A wide run's surveys are rare, and its counts and goals move on between them. */
     if (wanted && age >= REST_PER_REFRESH * run->refresh_cost) {
-        if (run->stale && !run->surveying && now() - run->surveyed >= rest_after_survey(run)) {
+        if (run->stale && !run->surveying && ts_now() - run->surveyed >= rest_after_survey(run)) {
             run->stale = false;
             set_survey_cost(run, 0);
             survey_slice(run);
@@ -221,7 +218,7 @@ ts_run *ts_run_start(uv_loop_t *loop, const ts_run_options *options) {
     memcpy(run->name, options->name, name_size);
     run->options = *options;
     if (options->crowd) options->crowd->count++;
-    run->refreshed = now();
+    run->refreshed = ts_now();
     run->started = run->refreshed - options->elapsed;
     uv_idle_init(loop, &run->work);
     uv_timer_init(loop, &run->tick);
@@ -333,7 +330,7 @@ int ts_run_exit_status(const ts_run *run) {
 }
 
 double ts_run_elapsed(const ts_run *run) {
-    return now() - run->started;
+    return ts_now() - run->started;
 }
 
 json_t *ts_run_snapshot(const ts_run *run) {

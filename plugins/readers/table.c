@@ -233,8 +233,10 @@ int ts_table_open(const ts_file_start *start, bool from_sampler, ts_layout *layo
                     layout->roles[0] == TS_FIELD_IGNORED || table.numbered_rows;
     if (in_doubt && !from_sampler && !start->whole && table.dialect.row_count < TS_SAMPLED_ROWS)
         return TS_READER_MORE;
-    if (find_column(layout, (const char *const[]){"walker", NULL}, TS_FIELD_CHAIN))
-        layout->note = "has walkers for chains; if they interact, as emcee's do, give --ensemble";
+    layout->ensemble = find_column(layout, (const char *const[]){"walker", NULL}, TS_FIELD_CHAIN);
+    if (layout->ensemble)
+        layout->note = "has walkers for chains, so --ensemble applies unless they regenerate; if "
+                       "they do not interact, name their column 'chain'";
     if (choose_decimal_mark(&table, layout, error)) return error->code;
     return refuse_other_tables(layout, error);
 }

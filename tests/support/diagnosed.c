@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "core/least.h"
+
 static void *zeroed(size_t count, size_t size) {
     void *memory = calloc(count + 1, size);
     if (!memory) abort();
@@ -43,16 +45,13 @@ diagnosed diagnosed_new(ts_diagnostics_shape shape, const ts_quantity *quantitie
     return tier;
 }
 
-static size_t least(size_t a, size_t b) {
-    return a < b ? a : b;
-}
-
 void diagnosed_feed(diagnosed *tier, const draws *all, const size_t *lengths, size_t block) {
     for (size_t first = 0; first < all->length; first += TS_SYNC_DRAWS) {
         for (size_t chain = 0; chain < all->chains; chain++) {
-            size_t end = least(first + TS_SYNC_DRAWS, lengths ? lengths[chain] : all->length);
+            size_t end = ts_least(first + TS_SYNC_DRAWS, lengths ? lengths[chain] : all->length);
             for (size_t i = first; i < end; i += block) {
-                ts_block rows = {draws_at(all, chain, i, 0), least(block, end - i), all->columns};
+                ts_block rows = {draws_at(all, chain, i, 0), ts_least(block, end - i),
+                                 all->columns};
                 ts_diagnostics_add(tier->diagnostics, chain, &rows);
             }
         }

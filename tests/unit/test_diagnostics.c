@@ -150,10 +150,44 @@ static void copies_must_end_alike_and_move(void **state) {
         assert_int_equal(copy_of_last(&all), 1);
         *draws_at(&all, 2, length * 7 / 10 - 50, 1) = 0;
         assert_int_equal(copy_of_last(&all), 1);
+        for (size_t i = 0; i < length - 70; i++) *draws_at(&all, 2, i, 1) = 0;
         *draws_at(&all, 2, length - 10, 1) = 0;
         assert_int_equal(copy_of_last(&all), 2);
         memset(all.values, 0, 6 * length * sizeof(double));
         assert_int_equal(copy_of_last(&all), 2);
+        free(all.values);
+    }
+}
+
+/* A walk that changes state with this chance at each step. */
+static draws draws_flipping(size_t chains, size_t length, double chance, uint64_t seed) {
+    draws all = draws_new(chains, length, 1);
+    rng random = rng_seeded(seed, 1);
+    for (size_t i = 0, state = 0; i < chains * length; i++)
+        all.values[i] = (double)(state ^= rng_uniform(&random) < chance);
+    return all;
+}
+
+static void copies_are_found_at_any_offset(void **state) {
+    (void)state;
+    for (uint64_t seed = 0; seed < 60; seed++) {
+        size_t length = (size_t)500 << (seed % 6), columns = seed % 4 == 0 ? 1 : seed % 20 + 1;
+        size_t offset = 1 + seed * seed * 37 % (length / 3);
+        draws all = seed % 4 == 0 ? draws_flipping(3, length, 0.6, seed)
+                                  : draws_autoregressive(3, length, columns, 0.9, seed);
+        memcpy(draws_at(&all, 2, seed % 2 * offset, 0), draws_at(&all, 0, !(seed % 2) * offset, 0),
+               (length - offset) * columns * sizeof(double));
+        assert_int_equal(copy_of_last(&all), 0);
+        free(all.values);
+    }
+}
+
+static void independent_discrete_chains_are_no_copies(void **state) {
+    (void)state;
+    static const double chances[] = {0.02, 0.5, 0.8};
+    for (uint64_t seed = 0; seed < 300; seed++) {
+        draws all = draws_flipping(4, (size_t)200 << (seed % 7), chances[seed % 3], seed);
+        assert_int_equal(copy_of_last(&all), 3);
         free(all.values);
     }
 }
@@ -262,9 +296,10 @@ static uint64_t warmup_of(draws all) {
     size_t count = 1;
     for (uint64_t step = 32; 2 * step <= all.length; step *= 2) candidates[count++] = step;
     diagnosed tier = diagnosed_of(&all, NULL, 0);
-    uint64_t warmup = candidates[ts_diagnostics_choose_warmup(tier.diagnostics, candidates, count)];
+    ts_warmup_search search = {0};
+    while (!ts_diagnostics_choose_warmup(tier.diagnostics, candidates, count, &search)) continue;
     free(all.values), free(tier.memory);
-    return warmup;
+    return candidates[search.choice];
 }
 
 static double rare_event(double z) {
@@ -303,6 +338,8 @@ int main(void) {
         cmocka_unit_test(one_whole_chain_may_come_before_the_next),
         cmocka_unit_test(brief_columns_keep_mean_and_sd),
         cmocka_unit_test(copies_must_end_alike_and_move),
+        cmocka_unit_test(copies_are_found_at_any_offset),
+        cmocka_unit_test(independent_discrete_chains_are_no_copies),
         cmocka_unit_test(intervals_have_the_widths_of_theory),
         cmocka_unit_test(an_event_needs_ten_separate_sightings),
         cmocka_unit_test(a_discrete_quantile_is_one_of_the_values),

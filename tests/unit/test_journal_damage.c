@@ -53,8 +53,8 @@ static void check_detected(const char *folder) {
 static void every_changed_byte_is_detected(void **state) {
     size_t size = record_small_run(*state);
     for (size_t offset = 0; offset < size; offset++) {
-        for (int bit = 0; bit <= 8; bit++) {
-            set_byte(*state, offset, original[offset] ^ (bit < 8 ? 1 << bit : 0xff));
+        for (int change = 1; change < 256; change++) {
+            set_byte(*state, offset, original[offset] ^ change);
             check_detected(*state);
         }
         set_byte(*state, offset, original[offset]);

@@ -179,7 +179,7 @@ typedef struct ts_chain_figures {
     uint64_t draws, tours, lost; /* past warm-up */
     uint64_t divergences, at_max_treedepth;
     double ebfmi;
-    size_t copy_of; /* an earlier chain with the very same draws, or else this chain */
+    size_t copy_of; /* an earlier chain whose draws this one repeats, or else this chain */
     bool ended, died, has_regenerated;
 } ts_chain_figures;
 

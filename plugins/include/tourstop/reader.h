@@ -55,6 +55,7 @@ typedef struct ts_layout {
     double started;       /* when the sampler did, in seconds since 1970, or 0 */
     size_t queued_chains; /* above 0, the sampler runs this many chains, but not all at once */
     const char *note;     /* a guess that the user should know of, or NULL */
+    bool ensemble;        /* the chains interact, as walkers do */
 } ts_layout;
 
 /* From `open`: the text is too short to tell. With a `whole` file, it holds no draws. */
