@@ -1,12 +1,13 @@
 /* Preloaded into tourstop, makes one allocation or write fail, and lists what is never freed.
 
-   FAULT_KIND is "memory" or "disk". The event that fails is number FAULT_AT, from 1, among those
-   with the stack FAULT_STACK, so that timing elsewhere does not move it. With FAULT_LASTS, all
-   later events fail too. FAULT_REPORT names a file, which gets a line "leak STACK" for each leak
-   and, if FAULT_AT is 0, "event STACK" for each event. A stack is four offsets in the executable.
+   FAULT_KIND is "memory", "library" or "disk". The event that fails is number FAULT_AT, from 1,
+   among those with the stack FAULT_STACK, so that timing elsewhere does not move it. With
+   FAULT_LASTS, all later events fail too. FAULT_REPORT names a file, which gets a line "leak STACK"
+   for each leak and, if FAULT_AT is 0, "event STACK" for each event. A stack is four offsets in the
+   executable.
 
-   Only tourstop's own allocations count, made directly or through libc or jansson. ZeroMQ and libuv
-   abort by design when theirs fail. */
+   "memory" is tourstop's own allocations, made directly or through libc or jansson. "library" is
+   those of ZeroMQ and libuv, whose stacks have offsets in them too, and which lists no leaks. */
 #include <dlfcn.h>
 #include <errno.h>
 #include <execinfo.h>
@@ -30,7 +31,7 @@ void __libc_free(void *);
 #define NEXT(function) ((__typeof__(function) *)dlsym(RTLD_NEXT, #function))
 
 enum { DEPTH = 16, KEPT_FRAMES = 4, BUCKETS = 1 << 12 };
-enum { PROGRAM, INJECTOR, LIBC, JANSSON, PARTS };
+enum { PROGRAM, INJECTOR, LIBC, JANSSON, ZEROMQ, LIBUV, CXX_RUNTIME, PARTS };
 
 typedef struct stack {
     uintptr_t frames[KEPT_FRAMES];
@@ -46,7 +47,7 @@ static struct { uintptr_t base, size; } parts[PARTS];
 static block *blocks[BUCKETS];
 static pthread_mutex_t blocks_lock = PTHREAD_MUTEX_INITIALIZER;
 static __thread __attribute__((tls_model("initial-exec"))) bool busy;
-static bool started, on_disk, lasts;
+static bool started, on_disk, in_library, lasts;
 static atomic_long events;
 static long fault_at;
 static stack fault_stack;
@@ -54,7 +55,8 @@ static int report, full_disk;
 
 static int note_part(struct dl_phdr_info *object, size_t size, void *unused) {
     (void)size, (void)unused;
-    static const char *const names[PARTS] = {NULL, "fault-injector", "/libc.so", "libjansson"};
+    static const char *const names[PARTS] = {NULL,     "fault-injector", "/libc.so", "libjansson",
+                                             "libzmq", "libuv",          "libstdc++"};
     for (int part = 0; part < PARTS; part++) {
         if (names[part] ? !strstr(object->dlpi_name, names[part]) : *object->dlpi_name) continue;
         parts[part].base = object->dlpi_addr;
@@ -71,19 +73,28 @@ static int part_of(const void *address) {
     return part;
 }
 
-static bool called_by_program(stack *calls) {
+static bool is_library(int part) {
+    return part == ZEROMQ || part == LIBUV;
+}
+
+/* Whether the call is of the kind that is to fail. */
+static bool is_watched(stack *calls) {
     if (!started || busy) return false;
     void *frames[DEPTH];
     busy = true;
-    int count = backtrace(frames, DEPTH), first = 0;
+    int count = backtrace(frames, DEPTH), kept = 0;
     busy = false;
-    while (first < count && part_of(frames[first]) != PROGRAM)
-        if (part_of(frames[first++]) == PARTS) return false;
     *calls = (stack){0};
-    for (int i = first, kept = 0; i < count && kept < KEPT_FRAMES; i++)
-        if (part_of(frames[i]) == PROGRAM)
-            calls->frames[kept++] = (uintptr_t)frames[i] - parts[PROGRAM].base - 1;
-    return first < count;
+    for (int i = 0; i < count && kept < KEPT_FRAMES; i++) {
+        int part = part_of(frames[i]);
+        bool wanted = in_library ? is_library(part) : part == PROGRAM;
+        bool passed =
+            part == INJECTOR || part == LIBC || part == (in_library ? CXX_RUNTIME : JANSSON);
+        if (!kept && !wanted && !passed) return false;
+        if (wanted || part == PROGRAM)
+            calls->frames[kept++] = (uintptr_t)frames[i] - parts[part].base - 1;
+    }
+    return kept > 0;
 }
 
 static void say(const char *what, const stack *calls) {
@@ -123,7 +134,7 @@ static void forget(const void *memory) {
 
 static void *allocate(void *old, size_t size, size_t alignment, bool zeroed) {
     stack calls;
-    bool ours = called_by_program(&calls);
+    bool ours = is_watched(&calls);
     if (ours && !on_disk && is_due(&calls)) {
         errno = ENOMEM;
         return NULL;
@@ -132,7 +143,7 @@ static void *allocate(void *old, size_t size, size_t alignment, bool zeroed) {
     void *memory = alignment ? __libc_memalign(alignment, size)
                    : zeroed  ? __libc_calloc(1, size)
                              : __libc_realloc(old, size);
-    if (ours && memory) remember(memory, &calls);
+    if (ours && memory && !in_library) remember(memory, &calls);
     return memory;
 }
 
@@ -160,7 +171,7 @@ void free(void *memory) {
 
 static bool disk_fails(void) {
     stack calls;
-    if (!on_disk || !called_by_program(&calls) || !is_due(&calls)) return false;
+    if (!on_disk || !is_watched(&calls) || !is_due(&calls)) return false;
     errno = ENOSPC;
     return true;
 }
@@ -215,6 +226,7 @@ __attribute__((constructor)) static void start(void) {
     const char *path = getenv("FAULT_REPORT");
     if (!kind || !at || !path) abort();
     on_disk = !strcmp(kind, "disk");
+    in_library = !strcmp(kind, "library");
     fault_at = strtol(at, NULL, 10);
     char *offsets = getenv("FAULT_STACK");
     for (int i = 0; offsets && i < KEPT_FRAMES; i++)

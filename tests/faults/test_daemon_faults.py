@@ -237,7 +237,7 @@ def test_a_chain_far_ahead_is_held_back_and_loses_nothing_if_patient(stage, stat
     assert result["received"] == 600_000 and "gap" not in warning_codes(result)
 
 
-def test_a_full_disk_fails_one_run_and_stops_no_sampler(stage, state):
+def test_a_file_size_limit_fails_one_run_and_stops_no_sampler(stage, state):
     def limit_files():
         resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 20, 1 << 20))
 
@@ -251,6 +251,22 @@ def test_a_full_disk_fails_one_run_and_stops_no_sampler(stage, state):
     small.go_on()
     assert small.report()["result"]["status"] == "ended"
     assert not list((state / "runs").iterdir())
+
+
+def test_a_full_disk_fails_a_run_and_the_next_has_room_again(stage, state):
+    state.mkdir(parents=True, exist_ok=True)
+    mount = 'mount -t tmpfs -o size=2m,mode=700 small "$0" && exec "$@"'
+    on_small_disk = ["unshare", "--map-root-user", "--mount", "sh", "-c", mount, state]
+    if subprocess.run([*on_small_disk, "true"], check=False).returncode:
+        pytest.skip("a process may not have mounts of its own here")
+    stage.serve(under=on_small_disk)
+    large = stage.sample(FAR, "--run=large", "--draws=1e6", "--result=60")
+    assert large.report()["result"]["status"] == "failed" and not large.stopped()
+    (warning,) = large.warnings()
+    assert "No space left" in warning and str(state) in warning
+    small = stage.sample("--run=small", "--draws=2000", "--result=60")
+    assert small.report()["result"]["received"] == 2000
+    assert {run["run"]: run["status"] for run in runs()} == {"large": "failed", "small": "ended"}
 
 
 def test_a_damaged_state_folder_costs_only_the_damaged_run(stage, state):

@@ -77,7 +77,7 @@ def converse(process, socket):
             socket.send(message)
         while socket.poll(20):
             reply = socket.recv()
-            if (kind := HEADER.unpack_from(reply)[2]) in (SNAPSHOT, ERROR):
+            if reply and (kind := HEADER.unpack_from(reply)[2]) in (SNAPSHOT, ERROR):
                 return kind, reply[HEADER.size :].decode(errors="replace")
     return None, "no answer"
 
@@ -153,12 +153,16 @@ CASES += [(name, "disk", True) for name in SCENARIOS]
 CASES += [(name, "memory", True) for name in ("summary", "follow", "serve")]
 
 
-@pytest.mark.parametrize(("name", "kind", "lasts"), CASES)
-def test_each_failure_in_turn(name, kind, lasts, monkeypatch):
+@pytest.fixture
+def inputs(monkeypatch):
     monkeypatch.setenv("TOURSTOP_PATIENCE", "120")
     source = random.Random(1)
     for chain in (1, 2):
         write_csv(f"{chain}.csv", "x", [[source.gauss(0, 1)] for _ in range(500)])
+
+
+@pytest.mark.parametrize(("name", "kind", "lasts"), CASES)
+def test_each_failure_in_turn(name, kind, lasts, inputs):
     normal, report = attempt(SCENARIOS[name], kind)
     assert (normal.status, report["leak"]) == (0, []), normal.said
     assert not isinstance(normal.result, Exception)
@@ -172,4 +176,19 @@ def test_each_failure_in_turn(name, kind, lasts, monkeypatch):
                 print(problems[-1], flush=True)
                 break
     assert failures > 0
+    assert not problems
+
+
+@pytest.mark.parametrize("name", ["summary", "run", "follow", "serve"])
+def test_a_failure_within_zeromq_or_libuv_gives_no_wrong_result(name, inputs):
+    """They abort on most, which to a sampler is a crash of the monitor like any other."""
+    normal, report = attempt(SCENARIOS[name], "library")
+    assert normal.status == 0 and report["event"]
+    problems = []
+    for stack, count in Counter(report["event"]).items():
+        for at in range(1, min(count, 10) + 1):
+            outcome, report = attempt(SCENARIOS[name], "library", False, stack, at)
+            aborted = outcome.status == -signal.SIGABRT
+            if not aborted and (problem := complaint(outcome, report, normal, "memory")):
+                problems.append(f"call {at} from {stack}: {problem}")
     assert not problems

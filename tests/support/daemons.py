@@ -129,8 +129,8 @@ class Stage:
         self.children.append(kind(command, self.folder / f"{len(self.children)}.log", **options))
         return self.children[-1]
 
-    def serve(self, *arguments, **options):
-        daemon = self.start(Daemon, [TOURSTOP, "serve", *arguments], **options)
+    def serve(self, *arguments, under=(), **options):
+        daemon = self.start(Daemon, [*under, TOURSTOP, "serve", *arguments], **options)
         daemon.address = wait_for(daemon.listening)[0]
         return daemon
 
