@@ -91,6 +91,7 @@ void ts_history_add(ts_history *history, const json_t *snapshot) {
         free(history->moments[--history->count]);
     ts_moment *moment = capture(snapshot, draws);
     if (moment) history->moments[history->count++] = moment;
+    history->lacked_memory |= !moment;
     if (history->count > TS_MOMENTS_MAX) drop_most_crowded(history);
 }
 

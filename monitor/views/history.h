@@ -11,6 +11,7 @@ typedef struct ts_moment ts_moment;
 /* All zero is empty. */
 typedef struct ts_history {
     size_t count;
+    bool lacked_memory; /* so some moments are missing */
     ts_moment *moments[TS_MOMENTS_MAX + 1];
 } ts_history;
 

@@ -1,4 +1,7 @@
 /* Gives finished draws the history that they would have had live. */
+#include <string.h>
+
+#include "monitor/cli/text.h"
 #include "monitor/views/history.h"
 
 /* Another source, in which draws past `limit` have not come yet. It releases nothing. */
@@ -34,15 +37,20 @@ void ts_history_rehearse(ts_history *history, const ts_settings *settings, ts_so
     gated.source.methods = &METHODS;
     gated.source.complete = false;
     ts_analysis *analysis = ts_analysis_create(settings, &gated.source, (ts_tap){0});
+    history->lacked_memory |= !analysis;
     if (!analysis) return;
     while (gated.limit < UINT64_MAX / 2 && ts_analysis_status(analysis) == TS_RUNNING) {
         ts_step step = ts_analysis_step(analysis);
         if (step != TS_STEP_WAIT) continue;
         while (!ts_analysis_survey(analysis)) continue;
-        json_t *snapshot = ts_analysis_snapshot(analysis, "");
+        unsigned long failures = ts_json_failures();
+        json_t *snapshot = ts_json_if_whole(ts_analysis_snapshot(analysis, ""), failures);
+        history->lacked_memory |= !snapshot;
         ts_history_add(history, snapshot);
         json_decref(snapshot);
         gated.limit += gated.limit / 8;
     }
+    const ts_error *error = ts_analysis_error(analysis);
+    history->lacked_memory |= error && strstr(error->message, "out of memory");
     ts_analysis_free(analysis);
 }

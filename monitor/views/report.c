@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "monitor/cli/text.h"
 #include "monitor/views/page.h"
 #include "monitor/views/table.h"
 
@@ -61,7 +62,11 @@ static int write_escaped(const char *text, size_t size, void *file) {
 }
 
 int ts_report_write(const char *path, ts_run_view *view, ts_error *error) {
-    json_t *data = gather(view);
+    /* A live page does without some plots, but a report is kept. */
+    if (view->history.lacked_memory || (view->traces.started && !view->traces.names.count))
+        return ts_fail_memory(error);
+    unsigned long failures = ts_json_failures();
+    json_t *data = ts_json_if_whole(gather(view), failures);
     if (!data) return ts_fail_memory(error);
     FILE *file = fopen(path, "we");
     bool written = file && fputs(ts_page, file) != EOF &&

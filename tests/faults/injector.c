@@ -55,8 +55,13 @@ static int report, full_disk;
 
 static int note_part(struct dl_phdr_info *object, size_t size, void *unused) {
     (void)size, (void)unused;
-    static const char *const names[PARTS] = {NULL,     "fault-injector", "/libc.so", "libjansson",
-                                             "libzmq", "libuv",          "libstdc++"};
+    const char *names[PARTS] = {getenv("FAULT_OBJECT"),
+                                "fault-injector",
+                                "/libc.so",
+                                "libjansson",
+                                "libzmq",
+                                "libuv",
+                                "libstdc++"};
     for (int part = 0; part < PARTS; part++) {
         if (names[part] ? !strstr(object->dlpi_name, names[part]) : *object->dlpi_name) continue;
         parts[part].base = object->dlpi_addr;

@@ -17,6 +17,7 @@ from daemons import ASK, DRAWS, ERROR, HEADER, SNAPSHOT, figures, frame, hello
 from harness import BUILD, DATA, LIBEXEC, SANITIZED, TOURSTOP, warning_codes, write_csv
 from recordings import decision_in, draws
 
+pytest_plugins = ["daemons"]
 pytestmark = pytest.mark.skipif(SANITIZED, reason="a sanitizer has its own malloc")
 
 INJECTOR = BUILD / "lib" / "libfault-injector.so"
@@ -24,11 +25,11 @@ PATIENCE = 60
 Outcome = namedtuple("Outcome", "status said result")
 
 
-def start(arguments, fault):
+def start(arguments, fault, program=TOURSTOP):
     shutil.rmtree("made", ignore_errors=True)
     Path("made").mkdir()
     with open("out", "w") as out, open("err", "w") as err:
-        command = [TOURSTOP, *arguments]
+        command = [program, *arguments]
         return subprocess.Popen(command, stdout=out, stderr=err, env=os.environ | fault)
 
 
@@ -53,11 +54,12 @@ def or_trouble(read):
         return trouble
 
 
-def command(*arguments, read=lambda: essence(Path("out").read_text())):
+def command(*arguments, program=TOURSTOP, read=lambda: essence(Path("out").read_text())):
     def scenario(fault):
-        status = finish(start(arguments, fault))
+        status = finish(start(arguments, fault, program))
         return Outcome(status, Path("err").read_text(), or_trouble(read))
 
+    scenario.program = program
     return scenario
 
 
@@ -97,6 +99,12 @@ def serve(fault):
     return Outcome(status, Path("err").read_text(), or_trouble(lambda: essence(text)))
 
 
+def calculator(*arguments):
+    return command(
+        *arguments, program=LIBEXEC / "tourstop-calc", read=lambda: Path("out").read_text()
+    )
+
+
 SCENARIOS = {
     "summary": command("summary", "--json", "--until=mean(x)+-1", "1.csv", "2.csv"),
     "text": command("summary", "1.csv", read=lambda: Path("out").read_text()),
@@ -116,6 +124,12 @@ SCENARIOS = {
         read=lambda: (read_recording(), essence(Path("made/log").read_text().splitlines()[-1])),
     ),
     "serve": serve,
+    "report": command(
+        "report", "-o", "made/page.html", "short.csv", read=lambda: Path("made/page.html").read_text()
+    ),
+    "bound": calculator("bound", "--drift=lambda=0.61,K=3.05,eps=0.287"),
+    "chain": calculator("chain", "walk.csv"),
+    "compare": calculator("compare", "1.csv", "--vs", "2.csv"),
 }
 
 
@@ -130,16 +144,16 @@ def attempt(scenario, kind, lasts=False, stack="", at=0):
     return outcome, report
 
 
-def functions(stack):
-    names = subprocess.check_output(["addr2line", "-fe", TOURSTOP, *stack.split()], text=True)
+def functions(stack, program):
+    names = subprocess.check_output(["addr2line", "-fe", program, *stack.split()], text=True)
     return " < ".join(names.splitlines()[::2])
 
 
-def complaint(outcome, report, normal, kind):
+def complaint(outcome, report, normal, kind, program=TOURSTOP):
     if outcome.status not in (normal.status, 1):
         return f"exit status {outcome.status}: {outcome.said[-200:]!r}"
     if report["leak"]:
-        return f"a leak from {functions(report['leak'][0])}"
+        return f"a leak from {functions(report['leak'][0], program)}"
     names_cause = ("memory" if kind == "memory" else "No space left") in outcome.said
     if outcome.status == 1:
         return None if names_cause else f"an error without its cause: {outcome.said[-200:]!r}"
@@ -159,6 +173,8 @@ def inputs(monkeypatch):
     source = random.Random(1)
     for chain in (1, 2):
         write_csv(f"{chain}.csv", "x", [[source.gauss(0, 1)] for _ in range(500)])
+    write_csv("short.csv", "x", [[source.gauss(0, 1)] for _ in range(110)])
+    write_csv("walk.csv", "a,b,c", [[0.5, 0.5, 0], [0.25, 0.5, 0.25], [0, 0.5, 0.5]])
 
 
 @pytest.mark.parametrize(("name", "kind", "lasts"), CASES)
@@ -166,13 +182,13 @@ def test_each_failure_in_turn(name, kind, lasts, inputs):
     normal, report = attempt(SCENARIOS[name], kind)
     assert (normal.status, report["leak"]) == (0, []), normal.said
     assert not isinstance(normal.result, Exception)
-    problems, failures = [], 0
+    problems, failures, program = [], 0, getattr(SCENARIOS[name], "program", TOURSTOP)
     for stack, count in Counter(report["event"]).items():
         for at in [1] if lasts else range(1, count + 1):
             outcome, report = attempt(SCENARIOS[name], kind, lasts, stack, at)
             failures += outcome.status == 1
-            if problem := complaint(outcome, report, normal, kind):
-                problems.append(f"call {at} from {functions(stack)}: {problem}")
+            if problem := complaint(outcome, report, normal, kind, program):
+                problems.append(f"call {at} from {functions(stack, program)}: {problem}")
                 print(problems[-1], flush=True)
                 break
     assert failures > 0
@@ -192,3 +208,17 @@ def test_a_failure_within_zeromq_or_libuv_gives_no_wrong_result(name, inputs):
             if not aborted and (problem := complaint(outcome, report, normal, "memory")):
                 problems.append(f"call {at} from {stack}: {problem}")
     assert not problems
+
+
+def test_a_sampler_goes_on_after_each_failure_in_its_client(stage, monkeypatch):
+    stage.serve("--until=ess>=100", "--params=beta")
+    client = BUILD / "lib" / "libtourstop-client.so"
+    monkeypatch.setenv("FAULT_OBJECT", client.name)
+    pump = command("--draws=1e5", program=LIBEXEC / "pump", read=lambda: None)
+    normal, report = attempt(pump, "memory")
+    assert (normal.status, report["leak"]) == (0, []) and report["event"]
+    for stack, count in Counter(report["event"]).items():
+        for at in range(1, count + 1):
+            outcome, report = attempt(pump, "memory", False, stack, at)
+            assert (outcome.status, report["leak"]) == (0, []), functions(stack, client)
+            assert outcome.said == normal.said or "memory" in outcome.said
