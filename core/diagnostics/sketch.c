@@ -56,6 +56,7 @@ ts_standing ts_sketch_standing_in(const ts_sketch *sketch, const ts_cell_totals 
                                   double x) {
     const double *before = totals->before + 2 * bin;
     if (x == sketch->edges[bin]) return (ts_standing){before[1], before[2]};
+    if (before[1] == before[0]) return (ts_standing){before[0], before[0]};
     ts_span ends = bin_span(sketch, bin);
     double inside = before[1] - before[0], below, up_to;
     if (sketch->extent.whole) {

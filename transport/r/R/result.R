@@ -3,7 +3,7 @@
 LOG_SECONDS <- 10 # between lines of progress that cannot overwrite each other
 
 as_result <- function(json) {
-  structure(jsonlite::parse_json(json, simplifyVector = TRUE), class = "tourstop_result")
+  structure(parse_json(json, simplifyVector = TRUE), class = "tourstop_result")
 }
 
 # The monitor writes beta.1 as beta[1].
