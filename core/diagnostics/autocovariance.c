@@ -9,7 +9,7 @@ enum {
     LAGS_AT_ONCE = 2 * TS_LANES,
     PADDING = 2 * TS_LANES,
     COMPLEX = 2 * TS_LANES, /* a point of the transform: four real parts, then four imaginary */
-    TRANSFORM_COST = 30     /* of one point, in lagged products of one value */
+    TRANSFORM_COST = 22     /* of one point, in lagged products of one value */
 };
 
 static size_t transform_size(size_t longest) {
@@ -101,28 +101,48 @@ static void extend_roots(ts_autocovariance *lags, size_t size) {
     }
 }
 
-/* Four transforms at once, by decimation in frequency. The result is in bit-reversed order. */
+/* On points of a real and an imaginary part. */
+TS_INLINE void butterfly(ts_lanes *a, ts_lanes *b, const double *root) {
+    ts_lanes real = a[0] - b[0], imaginary = a[1] - b[1];
+    a[0] += b[0];
+    a[1] += b[1];
+    b[0] = real * root[0] - imaginary * root[1];
+    b[1] = real * root[1] + imaginary * root[0];
+}
+
+/* Four transforms at once, by decimation in frequency. The result is in bit-reversed order. Memory
+   is the limit, so each pass through it does two stages. */
 TS_VECTORISED static void transform(double *signal, size_t size, const double *roots) {
-    for (size_t half = size / 2; half > 0; half /= 2) {
-        for (size_t block = 0; block < size; block += 2 * half) {
-            double *a = signal + block * COMPLEX, *b = a + half * COMPLEX;
-            for (size_t k = half; k < 2 * half; k++, a += COMPLEX, b += COMPLEX) {
-                double cosine = roots[2 * k], sine = roots[2 * k + 1];
-                ts_lanes a_real = TS_AT(a), a_imaginary = TS_AT(a + TS_LANES);
-                ts_lanes b_real = TS_AT(b), b_imaginary = TS_AT(b + TS_LANES);
-                ts_lanes real = a_real - b_real, imaginary = a_imaginary - b_imaginary;
-                TS_AT(a) = a_real + b_real;
-                TS_AT(a + TS_LANES) = a_imaginary + b_imaginary;
-                TS_AT(b) = real * cosine - imaginary * sine;
-                TS_AT(b + TS_LANES) = real * sine + imaginary * cosine;
+    ts_lanes *points = (ts_lanes *)signal;
+    size_t span = size;
+    for (; span >= 4; span /= 4) {
+        size_t quarter = span / 4;
+        for (size_t block = 0; block < size; block += span) {
+            for (size_t k = 0; k < quarter; k++) {
+                ts_lanes *at = points + 2 * (block + k), x[4][2];
+                for (size_t i = 0; i < 8; i++) x[i / 2][i % 2] = at[i / 2 * 2 * quarter + i % 2];
+                butterfly(x[0], x[2], roots + 2 * (2 * quarter + k));
+                butterfly(x[1], x[3], roots + 2 * (3 * quarter + k));
+                butterfly(x[0], x[1], roots + 2 * (quarter + k));
+                butterfly(x[2], x[3], roots + 2 * (quarter + k));
+                for (size_t i = 0; i < 8; i++) at[i / 2 * 2 * quarter + i % 2] = x[i / 2][i % 2];
             }
         }
     }
+    for (size_t i = 0; span == 2 && i < size; i += 2)
+        butterfly(points + 2 * i, points + 2 * i + 2, roots + 2);
 }
 
-/* One transform of (real, imaginary) pairs, from bit-reversed order, by decimation in time. */
+/* One transform of (real, 0) pairs, from bit-reversed order, by decimation in time. */
 TS_VECTORISED static void transform_back(double *pairs, size_t size, const double *roots) {
-    for (size_t half = 1; half < size; half *= 2) {
+    /* The first two stages, whose loops would be too short, need no products: the input is real. */
+    for (double *at = pairs; size >= 4 && at < pairs + 2 * size; at += 8) {
+        double sum = at[0] + at[2], gap = at[0] - at[2];
+        double next_sum = at[4] + at[6], next_gap = at[4] - at[6];
+        TS_AT(at) = (ts_lanes){sum + next_sum, 0, gap, -next_gap};
+        TS_AT(at + TS_LANES) = (ts_lanes){sum - next_sum, 0, gap, next_gap};
+    }
+    for (size_t half = size >= 4 ? 4 : 1; half < size; half *= 2) {
         const double *root = roots + 2 * half;
         for (size_t block = 0; block < size; block += 2 * half) {
             double *restrict a = pairs + 2 * block, *restrict b = a + 2 * half;
