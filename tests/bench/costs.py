@@ -12,7 +12,8 @@ from pathlib import Path
 from harness import TOURSTOP
 
 Command = Sequence[str | Path]
-GOAL_OPEN, TIMED_OUT = 3, 124
+GOAL_OPEN = 3
+CUT_SHORT = (124, 137)  # by `timeout`, or killed for want of memory
 
 
 @dataclass
@@ -44,8 +45,8 @@ def run_once(command: Command, patience: float, self_timed: bool) -> Cost:
             _, status, usage = os.wait4(child.pid, 0)
             child.returncode = os.waitstatus_to_exitcode(status)
         wall, cpu = time.perf_counter() - start, usage.ru_utime + usage.ru_stime
-        cost = Cost(wall, cpu, int(report.read()) / 1024, child.returncode == TIMED_OUT)
-    if child.returncode not in (0, GOAL_OPEN, TIMED_OUT):
+        cost = Cost(wall, cpu, int(report.read()) / 1024, child.returncode in CUT_SHORT)
+    if child.returncode not in (0, GOAL_OPEN, *CUT_SHORT):
         raise subprocess.CalledProcessError(child.returncode, command)
     if not self_timed:
         return cost
