@@ -1,3 +1,4 @@
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "core/engine/state.h"
@@ -11,6 +12,7 @@ typedef struct script {
     uint64_t lost_from, lost_to;
     uint64_t length; /* 0 for endless */
     bool dies, copies_the_first;
+    uint64_t ahead; /* it has the draws from so many places later */
     uint64_t odd_at;
     double odd_value, offset;
 } script;
@@ -18,7 +20,7 @@ typedef struct script {
 static void answer(ts_engine *engine, const script *chains) {
     ts_request next = ts_engine_next(engine);
     const script *own = &chains[next.chain];
-    rng random = rng_seeded(next.first, own->copies_the_first ? 0 : next.chain);
+    rng random = rng_seeded(next.first + own->ahead, own->copies_the_first ? 0 : next.chain);
     double x = next.first == own->odd_at ? own->odd_value : own->offset + rng_uniform(&random);
     double regen = next.first < own->long_from || next.first > own->long_to;
     if (next.want == TS_WANT_TIME)
@@ -125,6 +127,59 @@ static void copies_of_a_chain_settle_nothing(void **state) {
     config.regenerations = true;
     config.certificate = &tail;
     assert_int_equal(status_of(config, twins, "copies"), TS_LIMIT);
+    twins[1].ahead = 7;
+    assert_int_equal(status_of(config, twins, "copies"), TS_LIMIT);
+}
+
+static void a_goal_has_the_same_estimate_among_many(void **state) {
+    (void)state;
+    ts_config config = {.goals = STRINGS("prob(x<0.2) +- 1e-9", "mean(x) +- 1e-9sd",
+                                         "prob(x>0.7) +- 1e-9", "quantile(x,0.1) +- 1e-9",
+                                         "prob(x<0.5) +- 1e-9", "mean(x) +- 1e-9"),
+                        .regenerations = true,
+                        .max_draws = 3000};
+    script chain = {.long_from = 100, .long_to = 500};
+    ts_engine *together = scripted(config, &chain);
+    config.goals.count = 1;
+    static const double truths[] = {0.2, 0.5, 0.3, 0.1, 0.5, 0.5};
+    for (size_t i = 0; i < 6; i++, config.goals.items++) {
+        ts_engine *alone = scripted(config, &chain);
+        assert_near(ts_engine_goal(together, i).estimate, truths[i], 0.04);
+        assert_near(ts_engine_goal(together, i).estimate, ts_engine_goal(alone, 0).estimate,
+                    i == 3 ? 0.01 : 0);
+        free(alone);
+    }
+    free(together);
+}
+
+static void a_wide_run_reviews_its_warmup_in_slices(void **state) {
+    (void)state;
+    enum { COLUMNS = 5000 };
+    static char names[COLUMNS][8];
+    static const char *listed[COLUMNS];
+    for (int j = 0; j < COLUMNS; j++)
+        snprintf(names[j], sizeof *names, "x%d", j), listed[j] = names[j];
+    ts_config config = {
+        .names = {listed, COLUMNS}, .warmup_rule = TS_WARMUP_AUTO, .max_draws = 200};
+    for (size_t far = 0; far < COLUMNS; far += COLUMNS - 1) {
+        ts_engine *engine = trial_engine(&config);
+        bool paused = false;
+        for (ts_request next; (next = ts_engine_next(engine)).want != TS_WANT_NOTHING;) {
+            paused |= engine->warmup_search.examined > 0;
+            if (next.want == TS_WANT_TIME) {
+                ts_engine_work(engine);
+                continue;
+            }
+            double draw[COLUMNS];
+            rng random = rng_seeded(next.first, 1);
+            for (size_t j = 0; j < COLUMNS; j++) draw[j] = rng_uniform(&random);
+            draw[far] += next.first <= 20 ? 50 : 0;
+            ts_engine_feed(engine, &(ts_block){draw, 1, COLUMNS});
+        }
+        assert_true(paused);
+        assert_int_equal(ts_engine_run(engine).warmup, 32);
+        free(engine);
+    }
 }
 
 static void an_unseen_event_is_certified_but_not_estimated(void **state) {
@@ -256,6 +311,8 @@ int main(void) {
         cmocka_unit_test(only_a_certificate_settles_a_goal_without_every_chain),
         cmocka_unit_test(a_chain_that_is_caught_holds_a_regenerative_goal_open),
         cmocka_unit_test(copies_of_a_chain_settle_nothing),
+        cmocka_unit_test(a_goal_has_the_same_estimate_among_many),
+        cmocka_unit_test(a_wide_run_reviews_its_warmup_in_slices),
         cmocka_unit_test(an_unseen_event_is_certified_but_not_estimated),
         cmocka_unit_test(a_broken_claim_withdraws_the_label),
         cmocka_unit_test(a_large_mean_with_a_small_spread_survives),
