@@ -70,13 +70,20 @@ def test_walkers_are_an_ensemble_in_their_file_and_its_recording():
     steps, walkers = [i // 4 for i in range(4000)], [0, 1, 2, 3] * 1000
     noise = random.Random(1)
     together = [noise.gauss(0, 1) for _ in range(1000)]
-    rows = [f"{i},{w},{together[i] + noise.gauss(0, 0.1)}\n" for i, w in zip(steps, walkers, strict=True)]
+    rows = [
+        f"{i},{w},{together[i] + noise.gauss(0, 0.1)}\n"
+        for i, w in zip(steps, walkers, strict=True)
+    ]
     for name in ("walker", "chain"):
         Path(f"{name}.csv").write_text(f"iter,{name},x\n" + "".join(rows))
     implied = snapshot("summary", "--record=kept", "walker.csv")["parameters"]
     assert implied == snapshot("summary", "--ensemble", "chain.csv")["parameters"]
     assert implied == snapshot("summary", "kept")["parameters"]
-    assert implied[0]["ess_bulk"] < 1200 < snapshot("summary", "chain.csv")["parameters"][0]["ess_bulk"]
+    assert (
+        implied[0]["ess_bulk"]
+        < 1200
+        < snapshot("summary", "chain.csv")["parameters"][0]["ess_bulk"]
+    )
 
 
 def test_row_numbers_are_no_parameters():

@@ -125,7 +125,11 @@ SCENARIOS = {
     ),
     "serve": serve,
     "report": command(
-        "report", "-o", "made/page.html", "short.csv", read=lambda: Path("made/page.html").read_text()
+        "report",
+        "-o",
+        "made/page.html",
+        "short.csv",
+        read=lambda: Path("made/page.html").read_text(),
     ),
     "bound": calculator("bound", "--drift=lambda=0.61,K=3.05,eps=0.287"),
     "chain": calculator("chain", "walk.csv"),
