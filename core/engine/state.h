@@ -94,9 +94,9 @@ struct ts_engine {
     ts_phase phase;
     size_t chain;
     uint64_t warmup, look, round_end;
-    uint64_t warmup_due;  /* the look at which `auto` is next reviewed */
-    bool warmup_reviewed; /* at this look */
+    uint64_t warmup_due; /* the look at which `auto` is next reviewed */
     ts_warmup_search warmup_search;
+    bool warmup_reviewed; /* at this look */
     bool last_look;
     uint64_t version; /* changes with every draw taken, lost or forgotten */
     ts_pushed pushed;

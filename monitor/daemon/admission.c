@@ -148,29 +148,26 @@ static int check_memory(const ts_roster *roster, const ts_served *except, uint64
                    (double)needed / 0x1p20, (double)used / 0x1p20, (double)limit / 0x1p20);
 }
 
-/* A process that asked for a chain that another holds is of another job with the same name
-   and token. Its other chains must not slip into places that are still free. */
-static bool is_rival(const ts_served *job, uint64_t connection) {
-    for (size_t i = 0; connection && i < TS_RIVALS; i++)
-        if (job->rivals[i] == connection) return true;
-    return false;
-}
-
-static int check_newcomer(ts_served *job, size_t chain, const ts_applicant *applicant,
-                          const ts_settings *settings, ts_error *error) {
-    const ts_seat *holder = ts_served_seat(job, chain);
-    bool rival = is_rival(job, applicant->connection);
-    if (holder && !rival && holder->connection != applicant->connection)
-        job->rivals[job->rival_count++ % TS_RIVALS] = applicant->connection;
-    if (holder || rival)
+static int check_place(ts_served *job, size_t chain, uint64_t connection, ts_error *error) {
+    if (ts_rivals_exclude(job, chain, connection))
         return ts_fail(error,
                        "chain %zu of run '%s' is taken by another sampler; give each job its "
                        "own run name or TOURSTOP_TOKEN",
                        chain + 1, job->name);
-    if (compare_options(job, chain, &settings->spelled, error)) return error->code;
-    if (!has_room(job, chain))
-        return ts_fail(error, "run '%s' has all of its %zu chains", job->name, chain);
-    if (compare_columns(job, chain, applicant->columns.names, error)) return error->code;
+    if (has_room(job, chain)) return 0;
+    return ts_fail(error, "run '%s' has all of its %zu chains", job->name, chain);
+}
+
+static int check_newcomer(ts_served *job, size_t chain, const ts_applicant *applicant,
+                          const ts_settings *settings, ts_error *error) {
+    ts_error unlike;
+    bool fits = !compare_options(job, chain, &settings->spelled, &unlike) &&
+                !compare_columns(job, chain, applicant->columns.names, &unlike);
+    if (check_place(job, chain, applicant->connection, error)) {
+        if (fits) ts_rivals_contest(job);
+        return error->code;
+    }
+    if (!fits) return (*error = unlike).code;
     if (chain < ts_served_chains(job)) return 0;
     uint64_t memory = ts_analysis_size(settings, applicant->columns.names, chain + 1, error);
     if (check_chains(&job->roster->options.limits, chain + 1, error) ||
@@ -253,7 +250,10 @@ ts_seat *ts_roster_join(ts_roster *roster, const ts_applicant *applicant, ts_err
                     !check_newcomer(job, chain, applicant, &settings, error)))
             seat = take_seat(job, chain, applicant->attach, error);
     }
-    if (seat) seat->connection = applicant->connection;
+    if (seat) {
+        seat->connection = applicant->connection;
+        ts_rivals_note_seat(seat->job);
+    }
     ts_settings_free(&settings);
     if (started && !seat) ts_run_fail(started, error);
     if (started && roster->options.on_start)

@@ -61,6 +61,8 @@ struct ts_served {
     uint64_t memory;
     double started_at, first_draw_at, heard_at, saved_at;
     double emptied_at;          /* when its last open chain ended */
+    double seated_at;           /* when its latest chain came */
+    bool contested;             /* it has refused a chain that fitted it but for lack of a place */
     bool superseded;            /* a later job has its name and token, and gets all newcomers */
     uint64_t rivals[TS_RIVALS]; /* the last connections that asked for a chain that was taken */
     size_t rival_count;
@@ -141,6 +143,16 @@ typedef struct ts_applicant {
 /* Seats a chain in the job that it belongs to, which may be new: then the server's on_start has
    been called, and may have closed the roster. */
 ts_seat *ts_roster_join(ts_roster *roster, const ts_applicant *applicant, ts_error *error);
+
+/* rivals.c: two jobs that have one name and token, and attach at once. */
+
+/* Whether the process must be refused this chain, because it or another that it asked for is held.
+ */
+bool ts_rivals_exclude(ts_served *job, size_t chain, uint64_t connection);
+/* Call it when a chain that fits the job is refused for lack of a place. */
+void ts_rivals_contest(ts_served *job);
+/* Call it when a chain has been seated. Both fail the job if it may now hold a rival's chain. */
+void ts_rivals_note_seat(ts_served *job);
 
 /* served.c. A failure to write fails the run, and so reaches its samplers. */
 

@@ -65,7 +65,7 @@ static void on_probed(uv_work_t *work, int cancelled) {
     ts_error error;
     ts_news news = TS_NEWS_SOME;
     bool current = files->updates == watch->updates && !files->source.complete;
-    double now = (double)uv_hrtime() / 1e9;
+    double now = ts_files_clock();
     int status =
         current ? ts_files_apply(files, &watch->probe, now, TS_SCAN_BUDGET, &news, &error) : 0;
     ts_probe_free(&watch->probe);

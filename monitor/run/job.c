@@ -4,10 +4,7 @@
 
 #include "monitor/journal/journal.h"
 #include "plugins/registry.h"
-
-double ts_job_now(void) {
-    return (double)uv_hrtime() * 1e-9;
-}
+#include "transport/wire/socket.h"
 
 const char *ts_job_name(const ts_job_options *options) {
     if (options->name) return options->name;
@@ -29,7 +26,7 @@ int ts_job_open(ts_job *job, ts_job_options *options, ts_views_mode mode, ts_err
         return error->code;
     }
     job->options = options;
-    job->started = ts_job_now();
+    job->started = ts_now();
     return 0;
 }
 
@@ -51,7 +48,7 @@ void ts_job_on_finish(ts_run *run, void *context) {
     ts_run_hold(run);
     job->result = run;
     job->options->has_result = true;
-    job->finished = ts_job_now();
+    job->finished = ts_now();
     job->exit_status = worse(job->exit_status, ts_run_exit_status(run));
     if (ts_run_error(run)) ts_job_report(job, ts_run_error(run));
     const char *unrecorded = ts_run_late_warning(run, "recording-failed");

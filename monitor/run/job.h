@@ -88,10 +88,8 @@ struct ts_job {
 
     uv_timer_t tick;
     uv_signal_t signals[TS_JOB_SIGNALS];
-    double started, interrupted, finished; /* by ts_job_now; the last two 0 until then */
+    double started, interrupted, finished; /* by ts_now; the last two 0 until then */
 };
-
-double ts_job_now(void);
 
 /* On failure there is nothing to close. */
 int ts_job_open(ts_job *job, ts_job_options *options, ts_views_mode mode, ts_error *error);

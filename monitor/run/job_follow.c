@@ -44,7 +44,7 @@ static void halt(ts_job *job, ts_status status) {
     follow_job *follow = (follow_job *)job;
     if (!job->run) return;
     ts_error error;
-    on_files_changed(job, ts_files_update(follow->files, ts_job_now(), &error) ? &error : NULL);
+    on_files_changed(job, ts_files_update(follow->files, ts_files_clock(), &error) ? &error : NULL);
     ts_run_halt(job->run, status);
 }
 

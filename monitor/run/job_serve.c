@@ -1,5 +1,6 @@
 /* A job whose samplers attach to a private socket. */
 #include "monitor/run/job.h"
+#include "transport/wire/socket.h"
 
 static const double ATTACH_PATIENCE = 5; /* seconds */
 
@@ -42,7 +43,7 @@ static bool poll_runs(ts_job *job) {
     serve_job *serve = (serve_job *)job;
     bool settled = ts_children_settled(job->children);
     bool unheard = !serve->attached && !job->failure.code;
-    if (unheard && !serve->said_unattached && ts_job_now() - job->started >= ATTACH_PATIENCE) {
+    if (unheard && !serve->said_unattached && ts_now() - job->started >= ATTACH_PATIENCE) {
         serve->said_unattached = true;
         ts_views_say(job->views, "'%s' has not attached yet; " UNATTACHED_ADVICE,
                      job->options->command.items[0]);

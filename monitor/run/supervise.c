@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "monitor/run/job.h"
+#include "transport/wire/socket.h"
 
 enum { TICK_MILLISECONDS = 1000, STOPPING_MILLISECONDS = 40, PAUSING_MILLISECONDS = 2 };
 
@@ -106,7 +107,7 @@ static void on_signal(uv_signal_t *handle, int signal) {
     /* With the terminal gone, the sampler still needs someone to stop it at its goal. */
     if (signal == SIGHUP && can_stop_samplers(job)) return;
     if (signal == SIGTERM && !job->options->grace) job->stopper.grace = HURRIED_GRACE;
-    double now = ts_job_now();
+    double now = ts_now();
     if (!job->interrupted)
         interrupt(job, signal);
     else if (now - job->interrupted > REPEAT)
@@ -123,7 +124,7 @@ static bool samplers_are_busy(const ts_job *job) {
 
 static void say_why_waiting(ts_job *job) {
     double since = job->finished > job->interrupted ? job->finished : job->interrupted;
-    if (job->said_waiting || (!job->failure.code && ts_job_now() - since < PATIENCE)) return;
+    if (job->said_waiting || (!job->failure.code && ts_now() - since < PATIENCE)) return;
     job->said_waiting = true;
     if (job->failure.code && !job->stopper.active)
         ts_views_say(job->views, "the sampler goes on unwatched; Ctrl-C stops it");
@@ -140,7 +141,7 @@ static void on_tick(uv_timer_t *tick) {
         job->methods->exited(job, 0, true);
     }
     double max_time = job->options->settings.max_time;
-    job->timed_out = max_time > 0 && ts_job_now() - job->started >= max_time;
+    job->timed_out = max_time > 0 && ts_now() - job->started >= max_time;
     /* A run applies the limit itself, if there is one that works. */
     bool unwatched =
         !job->run && (job->failure.code || !job->result || ts_run_status(job->result) == TS_ENDED);

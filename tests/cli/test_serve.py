@@ -154,7 +154,6 @@ def test_a_failed_run_warns_its_sampler_and_does_not_stop_it(stage):
         ("--columns=3", "chain 2 has 4 columns, but run 'fit' has 3"),
         ("--until=ess>=5", "must give the same options"),
         ("--chains=3", "--expect=3"),
-        ("--chain=1", "chain 1 of run 'fit' is taken"),
     ],
 )
 def test_a_chain_that_does_not_fit_its_run_is_refused(stage, difference, cause):
@@ -187,6 +186,21 @@ def test_two_jobs_with_one_name_never_mix(stage):
     assert all(sampler.stopped() for sampler in stopped)
     wait_for(lambda: [run["status"] for run in runs()] == ["stopped", "running"])
     assert sum(sampler.running for job in jobs for sampler in job) == 2
+
+
+def test_a_job_whose_chain_was_asked_for_twice_meets_no_goal(stage):
+    stage.serve()
+    common = ("--run=fit", "--chains=2", "--result=60", GOAL, "--draws=5000")
+    first = stage.sample(*common, "--chain=1", "--pause-at=10")
+    wait_for(runs)
+    again = stage.sample(*common, "--chain=1")
+    again.report()
+    assert "chain 1 of run 'fit' is taken" in again.errors
+    of_either_job = stage.sample(*common, "--chain=2")
+    assert of_either_job.report()["result"]["status"] == "failed"
+    first.go_on()
+    assert first.report()["result"]["status"] == "failed" and not first.stopped()
+    assert "two jobs" in first.errors and "two jobs" in of_either_job.errors
 
 
 def test_single_chains_with_one_name_are_separate_runs(stage):

@@ -3,6 +3,7 @@
 import json
 import random
 import struct
+import time
 
 import daemons as wire
 import pytest
@@ -126,3 +127,30 @@ def test_a_second_job_cannot_slip_into_a_free_chain(connect):
         second.send(hello(10 + chain, NAMES, chain=chain, chains=2))
         assert "is taken" in receive(second, wire.ERROR).body.decode()
     assert ask(first, hello(2, NAMES, chain=2, chains=2)).b == 2
+
+
+@pytest.mark.parametrize("chains", [(1, 2, 1), (0, 0, 0)], ids=["numbered", "unnumbered"])
+def test_a_run_that_two_jobs_may_have_filled_fails(connect, chains):
+    processes = [connect() for _ in chains]
+    for i in (0, 1):
+        ask(processes[i], hello(i + 1, NAMES, chain=chains[i], chains=2))
+    processes[2].send(hello(3, NAMES, chain=chains[2], chains=2))
+    for seated in processes[:2]:
+        assert "two jobs" in receive(seated, wire.ERROR).body.decode()
+    wait_for_run(lambda run: run["status"] == "failed")
+
+
+@pytest.mark.parametrize("sign", ["other columns", "a chain has ended", "it comes late"])
+def test_a_run_goes_on_if_the_refused_chain_is_plainly_not_its_own(connect, sign):
+    first, second, third = connect(), connect(), connect()
+    first.send(hello(1, NAMES, chain=1, chains=2))
+    ask(second, hello(2, NAMES, chain=2, chains=2))
+    receive(first, wire.ACK)
+    if sign == "a chain has ended":
+        ask(first, frame(wire.BYE, 1))
+    if sign == "it comes late":
+        time.sleep(7)
+    third.send(hello(3, ["y", "regen__"] if sign == "other columns" else NAMES, chain=1, chains=2))
+    assert "is taken" in receive(third, wire.ERROR).body.decode()
+    assert ask(second, draws(2, 0, 1, 10)).a == 10
+    assert [run["status"] for run in runs()] == ["running"]
