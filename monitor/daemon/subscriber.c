@@ -87,6 +87,7 @@ static ts_seat *join(ts_subscriber *self, const sender *from, ts_error *error) {
         .token = from->token,
         .named = true,
         .attach = (uint64_t)self->mark << 32 | (uint32_t)uv_hrtime(),
+        .connection = self->mark,
         .chain = from->chain + 1,
         .chains = draw->chains || draw->chain ? draw->chains : 1,
         /* Without numbers, a lost step would go unseen, and regenerations need every one. */

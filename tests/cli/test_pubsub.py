@@ -148,6 +148,16 @@ def test_two_jobs_of_one_name_never_mix(bus):
     assert sorted(run["received"] for run in finished(2)) == [10, 20]
 
 
+def test_a_run_that_two_jobs_may_have_filled_fails(bus):
+    bus.serve(feeds="abc")
+    sockets = [bus.publisher(feed) for feed in "abc"]
+    for chain in (1, 2):
+        send(sockets[chain - 1], range(1, 11), chain=chain, chains=2)
+    wait_for_run(lambda run: run["received"] == 20)
+    send(sockets[2], [1], chain=1, chains=2)
+    assert "two jobs" in finished()[0]["error"]
+
+
 def test_only_values_are_needed(bus):
     bus.serve("--warmup=0")
     socket = bus.publisher()
