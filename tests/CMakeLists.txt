@@ -13,6 +13,15 @@ target_link_libraries(test-support PUBLIC tourstop-monitor PkgConfig::cmocka
                       $<TARGET_NAME_IF_EXISTS:example-models>)
 target_compile_definitions(test-support PUBLIC TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
 
+# Python itself has no sanitizer, so its extension needs the runtime loaded first, and frees too
+# little at exit for leaks to be counted.
+if(TOURSTOP_SANITIZE MATCHES address)
+  execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libasan.so
+                  OUTPUT_VARIABLE asan OUTPUT_STRIP_TRAILING_WHITESPACE)
+  set(sanitized_python LD_PRELOAD=${asan}:libstdc++.so.6 ASAN_OPTIONS=detect_leaks=0
+                       PYTHONMALLOC=malloc)
+endif()
+
 # Each test_NAME.c or test_NAME.py in a folder is the test FOLDER.NAME.
 function(ts_add_tests folder label)
   file(GLOB files CONFIGURE_DEPENDS ${folder}/test_*.c ${folder}/test_*.py)
@@ -30,6 +39,10 @@ function(ts_add_tests folder label)
     set_tests_properties(${name} PROPERTIES
       LABELS ${label} TIMEOUT 1800 SKIP_REGULAR_EXPRESSION "\n[0-9]+ skipped in "
       ENVIRONMENT "TOURSTOP_BUILD=${PROJECT_BINARY_DIR};TOURSTOP_SANITIZE=${TOURSTOP_SANITIZE}")
+    file(STRINGS ${file} imports_package REGEX import_tourstop)
+    if(imports_package AND label STREQUAL quick)
+      set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT ${sanitized_python})
+    endif()
   endforeach()
 endfunction()
 

@@ -155,7 +155,7 @@ static void a_goal_has_the_same_estimate_among_many(void **state) {
 static void a_wide_run_reviews_its_warmup_in_slices(void **state) {
     (void)state;
     enum { COLUMNS = 5000 };
-    static char names[COLUMNS][8];
+    static char names[COLUMNS][16];
     static const char *listed[COLUMNS];
     for (int j = 0; j < COLUMNS; j++)
         snprintf(names[j], sizeof *names, "x%d", j), listed[j] = names[j];
