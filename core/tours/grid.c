@@ -126,8 +126,8 @@ static bool lies_below(const side *bins, double most) {
 
 bool ts_grid_add_outer_tour(ts_grid *grid, double least, double most, double length) {
     side *lower = &grid->sides[LOWER], *upper = &grid->sides[UPPER];
-    bool high = lies_below(lower, -least) & lies_above(upper, least);
-    bool low = lies_above(lower, -most) & lies_below(upper, most);
+    bool high = (int)lies_below(lower, -least) & lies_above(upper, least);
+    bool low = (int)lies_above(lower, -most) & lies_below(upper, most);
     if (length > SHORT_TOUR || !(high | low)) return false;
     add_step(lower, low * (lower->size - 1), length, 0, length);
     add_step(upper, high * (upper->size - 1), length, 0, length);

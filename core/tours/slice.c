@@ -31,6 +31,7 @@ static void finish_tours(ts_tours *tours, const ts_slice *slice, finished_tours 
     own->length = (uint64_t)((int64_t)slice->rows - starts[count]);
     own->finished += count;
     for (size_t j = 0; j < count; j++) {
+        /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): each end is 0 or 1 */
         lengths[j] = starts[j + 1] - starts[j];
         finished->lengths[j] = (double)lengths[j];
     }
@@ -99,6 +100,7 @@ static void add_to_grid(ts_measure *measure, const ts_slice *slice,
         lows[tour] = low = low < x ? low : x;
         highs[tour] = high = high > x ? high : x;
     }
+    /* NOLINTBEGIN(clang-analyzer-core.CallAndMessage): `finished` counts the same rows' ends */
     for (tour = 0; tour < finished->count; row = (size_t)finished->starts[++tour]) {
         double length = finished->lengths[tour];
         if (tour > 0 && ts_grid_add_outer_tour(measure->grid, lows[tour], highs[tour], length))
@@ -107,6 +109,7 @@ static void add_to_grid(ts_measure *measure, const ts_slice *slice,
             ts_grid_add(measure->grid, slice->chain, draws[row]);
         ts_grid_finish_tour(measure->grid, slice->chain, length);
     }
+    /* NOLINTEND(clang-analyzer-core.CallAndMessage) */
     for (; row < slice->rows; row++) ts_grid_add(measure->grid, slice->chain, draws[row]);
 }
 
