@@ -148,26 +148,20 @@ static int check_memory(const ts_roster *roster, const ts_served *except, uint64
                    (double)needed / 0x1p20, (double)used / 0x1p20, (double)limit / 0x1p20);
 }
 
-static int check_place(ts_served *job, size_t chain, uint64_t connection, ts_error *error) {
-    if (ts_rivals_exclude(job, chain, connection))
+static int check_newcomer(ts_served *job, size_t chain, const ts_applicant *applicant,
+                          const ts_settings *settings, ts_error *error) {
+    bool taken = ts_rivals_exclude(job, chain, applicant->connection), room = has_room(job, chain);
+    bool same_options = !compare_options(job, chain, &settings->spelled, error);
+    bool fits = same_options && !compare_columns(job, chain, applicant->columns.names, error);
+    if (fits && (taken || !room)) ts_rivals_contest(job);
+    if (taken)
         return ts_fail(error,
                        "chain %zu of run '%s' is taken by another sampler; give each job its "
                        "own run name or TOURSTOP_TOKEN",
                        chain + 1, job->name);
-    if (has_room(job, chain)) return 0;
-    return ts_fail(error, "run '%s' has all of its %zu chains", job->name, chain);
-}
-
-static int check_newcomer(ts_served *job, size_t chain, const ts_applicant *applicant,
-                          const ts_settings *settings, ts_error *error) {
-    ts_error unlike;
-    bool fits = !compare_options(job, chain, &settings->spelled, &unlike) &&
-                !compare_columns(job, chain, applicant->columns.names, &unlike);
-    if (check_place(job, chain, applicant->connection, error)) {
-        if (fits) ts_rivals_contest(job);
-        return error->code;
-    }
-    if (!fits) return (*error = unlike).code;
+    if (same_options && !room)
+        return ts_fail(error, "run '%s' has all of its %zu chains", job->name, chain);
+    if (!fits) return error->code;
     if (chain < ts_served_chains(job)) return 0;
     uint64_t memory = ts_analysis_size(settings, applicant->columns.names, chain + 1, error);
     if (check_chains(&job->roster->options.limits, chain + 1, error) ||

@@ -129,6 +129,13 @@ def test_a_second_job_cannot_slip_into_a_free_chain(connect):
     assert ask(first, hello(2, NAMES, chain=2, chains=2)).b == 2
 
 
+def test_a_chain_past_the_runs_count_is_told_that_the_counts_differ(connect):
+    first, second = connect(), connect()
+    ask(first, hello(1, NAMES, chain=1, chains=2))
+    second.send(hello(2, NAMES, chain=3, chains=3))
+    assert "--expect=3" in receive(second, wire.ERROR).body.decode()
+
+
 @pytest.mark.parametrize("chains", [(1, 2, 1), (0, 0, 0)], ids=["numbered", "unnumbered"])
 def test_a_run_that_two_jobs_may_have_filled_fails(connect, chains):
     processes = [connect() for _ in chains]
