@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "monitor/cli/text.h"
+#include "transport/wire/clock.h"
 #include "transport/wire/socket.h"
 
 static const double DEFAULT_TIMEOUT = 10, LOCAL_CONNECT = 2; /* seconds */

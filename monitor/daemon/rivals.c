@@ -2,11 +2,11 @@
    refused a chain like its own, and whose chains are of several processes, may hold some of each
    job's. It fails, since its figures could be those of neither. */
 #include "monitor/daemon/roster.h"
-#include "transport/wire/socket.h"
+#include "transport/wire/clock.h"
 
-/* A refused chain may be a sibling of the last one seated if it comes within this many seconds,
+/* A refused chain may be a sibling of the last one seated if it comes within TS_CHAINS_COME_WITHIN,
    plus this many times the time that the seats took to fill. */
-enum { SIBLINGS_WITHIN = 5, SIBLINGS_PER_FILLING = 3 };
+enum { SIBLINGS_PER_FILLING = 3 };
 
 bool ts_rivals_exclude(ts_served *job, size_t chain, uint64_t connection) {
     for (size_t i = 0; connection && i < TS_RIVALS; i++)
@@ -43,7 +43,7 @@ void ts_rivals_contest(ts_served *job) {
         if (job->seats[chain] && !ts_seat_is_open(job->seats[chain])) return;
     job->contested = true;
     double filling = job->seated_at - job->started_at;
-    if (ts_now() - job->seated_at < SIBLINGS_WITHIN + SIBLINGS_PER_FILLING * filling)
+    if (ts_now() - job->seated_at < TS_CHAINS_COME_WITHIN + SIBLINGS_PER_FILLING * filling)
         fail_if_mixed(job);
 }
 

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "transport/wire/socket.h"
+#include "transport/wire/clock.h"
 
 static size_t bucket_of(uint64_t attach) {
     return (attach * UINT64_C(0x9E3779B97F4A7C15) >> 32) % TS_SEAT_BUCKETS;

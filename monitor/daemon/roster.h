@@ -22,6 +22,7 @@ typedef struct ts_front {
 } ts_front;
 
 enum { TS_ROUTE_MAX = 32, TS_RIVALS = 8 };
+enum { TS_CHAINS_COME_WITHIN = 5 }; /* seconds, for those of one job */
 
 /* A chain's place in a job. It lasts as long as the job, which outlives the loop's present turn. */
 struct ts_seat {

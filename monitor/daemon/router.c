@@ -8,6 +8,7 @@
 #include <xxhash.h>
 
 #include "monitor/cli/text.h"
+#include "transport/wire/clock.h"
 #include "transport/wire/socket.h"
 
 enum { QUEUED_IN = 32, QUEUED_OUT = 16384 }; /* messages for each connection */

@@ -6,7 +6,7 @@
 
 #include "monitor/cli/text.h"
 #include "monitor/daemon/roster.h"
-#include "transport/wire/socket.h"
+#include "transport/wire/clock.h"
 
 bool ts_served_is_open(const ts_served *job) {
     return job->run && job->status == TS_RUNNING;

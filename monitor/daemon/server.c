@@ -9,6 +9,7 @@
 
 #include "monitor/daemon/pubsub.h"
 #include "monitor/daemon/router.h"
+#include "transport/wire/clock.h"
 
 enum { LONGEST_PARENT = 80 }; /* bytes, which leaves room for the rest of a socket's path */
 

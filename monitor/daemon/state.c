@@ -20,6 +20,7 @@
 #include "monitor/daemon/roster.h"
 #include "monitor/journal/log.h"
 #include "transport/loop/gate.h"
+#include "transport/wire/clock.h"
 
 enum { FINISHED_VERSION = 1, LONGEST_FOLDER = PATH_MAX - 256 };
 enum { KEPT_BYTES = 512 << 20 }; /* of finished runs' snapshots, beyond the newest */

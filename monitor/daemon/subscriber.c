@@ -6,6 +6,7 @@
 #include <string.h>
 
 #define XXH_INLINE_ALL
+#include "transport/wire/clock.h"
 #include <xxhash.h>
 
 enum { QUEUED_IN = 10000 };            /* messages; past it, the publisher drops them */

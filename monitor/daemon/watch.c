@@ -4,11 +4,10 @@
 #include <math.h>
 
 #include "monitor/daemon/roster.h"
-#include "transport/wire/socket.h"
+#include "transport/wire/clock.h"
 
 /* Seconds. */
 static const double WATCH_PERIOD = 0.5, EXIT_PERIOD = 0.03;
-static const double CHAINS_COME_WITHIN = 5;
 static const double LAST_WORDS = 2; /* for which a grandchild may keep a dead child's socket */
 static const double SAVE_CLOCK_EVERY = 5;
 /* A chain that answers but draws nothing is silent after this many times --silent-after, and this
@@ -38,7 +37,7 @@ static double watch_exit(ts_served *job, size_t chain, double now) {
 }
 
 static double watch_empty_seat(ts_served *job, size_t chain, double now) {
-    if (now < job->started_at + CHAINS_COME_WITHIN) return WATCH_PERIOD;
+    if (now < job->started_at + TS_CHAINS_COME_WITHIN) return WATCH_PERIOD;
     double left = job->heard_at + job->roster->options.limits.dead_after - now;
     if (left <= 0 || job->superseded || ts_served_waives(job, chain)) {
         ts_served_end_chain(job, chain, TS_CHAIN_DIED);
@@ -84,7 +83,7 @@ static double watch_count(ts_served *job, double now) {
     if (ts_journal_source(job->journal)->chains) return INFINITY;
     double since = job->first_draw_at ? job->first_draw_at : job->emptied_at;
     bool no_more = job->superseded || job->roster->on_drained;
-    if (!no_more && (!since || now < since + CHAINS_COME_WITHIN)) return WATCH_PERIOD;
+    if (!no_more && (!since || now < since + TS_CHAINS_COME_WITHIN)) return WATCH_PERIOD;
     ts_error error;
     ts_served_wrote(job, ts_journal_set_chains(job->journal, ts_served_chains(job), &error),
                     &error);

@@ -54,8 +54,7 @@ typedef struct ts_following {
    chains until an update finds them. */
 int ts_files_follow(ts_strings patterns, const ts_file_options *options, ts_following following,
                     ts_files **files, ts_error *error);
-double ts_files_clock(void); /* monotonic seconds */
-/* Catches up with all that has been written, and blocks meanwhile. `now` is by ts_files_clock. */
+/* Catches up with all that has been written, and blocks meanwhile. `now` is by ts_now. */
 int ts_files_update(ts_files *files, double now, ts_error *error);
 /* That copy of the sampler, counted from 0, has exited: by itself and with status 0, or else not.
    Catches up, then ends its chains, or marks them dead. Once every copy has exited the source is

@@ -12,13 +12,10 @@
 #include <unistd.h>
 
 #include "monitor/files/probe.h"
+#include "transport/wire/clock.h"
 
 /* For how many seconds after its last write a file may still be a slow chain of this run. */
 #define BENEFIT_OF_DOUBT 120.0
-
-double ts_files_clock(void) {
-    return (double)uv_hrtime() / 1e9;
-}
 
 static ts_file *find_file(const ts_files *files, const char *path, size_t hint) {
     for (size_t i = 0; i < files->file_count; i++) {
@@ -260,7 +257,7 @@ static int begin(ts_files *files, ts_following following, ts_error *error) {
         file->whole = !file->copied;
         file->copied = file->contents.behind = true;
     }
-    return look(files, ts_files_clock(), TS_SCAN_BUDGET, error);
+    return look(files, ts_now(), TS_SCAN_BUDGET, error);
 }
 
 int ts_files_follow(ts_strings patterns, const ts_file_options *options, ts_following following,
@@ -299,7 +296,7 @@ static int finish(ts_files *files, bool cleanly, ts_error *error) {
 
 int ts_files_exited(ts_files *files, size_t copy, bool cleanly, ts_error *error) {
     if (files->source.complete) return 0;
-    if (look(files, fmax(ts_files_clock(), files->now), UINT64_MAX, error)) return error->code;
+    if (look(files, fmax(ts_now(), files->now), UINT64_MAX, error)) return error->code;
     size_t copies = files->copies ? files->copies : 1, running = 0, died = 0;
     files->copy_states[copy < copies ? copy : 0] = cleanly ? TS_COPY_FINISHED : TS_COPY_DIED;
     for (size_t i = 0; i < copies; i++) {

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "monitor/files/probe.h"
+#include "transport/wire/clock.h"
 
 enum { BUSY_MS = 20, IDLE_MS = 250 };
 
@@ -65,7 +66,7 @@ static void on_probed(uv_work_t *work, int cancelled) {
     ts_error error;
     ts_news news = TS_NEWS_SOME;
     bool current = files->updates == watch->updates && !files->source.complete;
-    double now = ts_files_clock();
+    double now = ts_now();
     int status =
         current ? ts_files_apply(files, &watch->probe, now, TS_SCAN_BUDGET, &news, &error) : 0;
     ts_probe_free(&watch->probe);

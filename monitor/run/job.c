@@ -4,7 +4,7 @@
 
 #include "monitor/journal/journal.h"
 #include "plugins/registry.h"
-#include "transport/wire/socket.h"
+#include "transport/wire/clock.h"
 
 const char *ts_job_name(const ts_job_options *options) {
     if (options->name) return options->name;

@@ -6,6 +6,7 @@
 #include "monitor/cli/text.h"
 #include "monitor/run/source_run.h"
 #include "monitor/samplers/repair.h"
+#include "transport/wire/clock.h"
 
 typedef struct follow_job {
     ts_job job;
@@ -44,7 +45,7 @@ static void halt(ts_job *job, ts_status status) {
     follow_job *follow = (follow_job *)job;
     if (!job->run) return;
     ts_error error;
-    on_files_changed(job, ts_files_update(follow->files, ts_files_clock(), &error) ? &error : NULL);
+    on_files_changed(job, ts_files_update(follow->files, ts_now(), &error) ? &error : NULL);
     ts_run_halt(job->run, status);
 }
 

@@ -1,6 +1,6 @@
 /* A job whose samplers attach to a private socket. */
 #include "monitor/run/job.h"
-#include "transport/wire/socket.h"
+#include "transport/wire/clock.h"
 
 static const double ATTACH_PATIENCE = 5; /* seconds */
 

@@ -7,7 +7,7 @@
 
 #include "monitor/cli/text.h"
 #include "monitor/run/rates.h"
-#include "transport/wire/socket.h"
+#include "transport/wire/clock.h"
 
 /* A refresh is followed by a rest this many times as long as it took. */
 enum { REST_PER_REFRESH = 30, REST_PER_CROWD = 10 };

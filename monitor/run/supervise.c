@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "monitor/run/job.h"
-#include "transport/wire/socket.h"
+#include "transport/wire/clock.h"
 
 enum { TICK_MILLISECONDS = 1000, STOPPING_MILLISECONDS = 40, PAUSING_MILLISECONDS = 2 };
 

@@ -7,6 +7,7 @@
 #include <unistd.h>
 #include <zmq.h>
 
+#include "transport/wire/clock.h"
 #include "transport/wire/socket.h"
 
 enum { FRAME_BYTES = 1 << 16, QUEUED = 32 };

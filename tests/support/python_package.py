@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from harness import BUILD, SOURCE, TOOLS, wait_for
+from harness import BUILD, SANITIZED, SOURCE, TOOLS, wait_for
 
 PACKAGE = BUILD / "python"
 EXAMPLES = SOURCE / "examples" / "python"
@@ -19,7 +19,7 @@ CONDA_PYTHON = TOOLS / "python" / "bin" / "python"
 
 def import_tourstop():
     """Skips the calling module if the extension cannot be loaded."""
-    if "address" in os.environ.get("TOURSTOP_SANITIZE", "") and "LD_PRELOAD" not in os.environ:
+    if SANITIZED and "LD_PRELOAD" not in os.environ:
         pytest.skip("only the quick tests preload the sanitizer", allow_module_level=True)
     if not (PACKAGE / "tourstop" / "_native.abi3.so").exists():
         pytest.skip("the Python package is not built", allow_module_level=True)

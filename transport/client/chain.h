@@ -9,6 +9,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+#include "transport/wire/clock.h"
 #include "transport/wire/socket.h"
 
 enum { TS_MOST_SEGMENTS = 32, TS_MOST_WARNINGS = 8, TS_CACHE_LINE = 64 };

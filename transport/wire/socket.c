@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <stdarg.h>
-#include <time.h>
 
 enum { QUEUED_MESSAGES = 64, RECONNECT_MS = 50 };
 
@@ -13,12 +12,6 @@ bool ts_because(ts_reason *reason, const char *format, ...) {
     vsnprintf(reason->text, sizeof reason->text, format, arguments);
     va_end(arguments);
     return false;
-}
-
-double ts_now(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
 int ts_send_bytes(void *socket, const void *bytes, size_t size, int flags) {

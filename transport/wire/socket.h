@@ -60,7 +60,5 @@ bool ts_folder_is_private(const char *path, ts_reason *reason);
 
 /* `given`, else the variable's value, else NULL. An empty string counts as none. */
 const char *ts_given_or_variable(const char *given, const char *variable);
-/* Seconds on a clock that is never set. */
-double ts_now(void);
 
 #endif
