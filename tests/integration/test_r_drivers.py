@@ -132,6 +132,25 @@ def test_cmdstanr_returns_the_usual_fit_without_padding(stan):
     assert ": met" in stan.example("cmdstanr.R", stan.source, "data.json")
 
 
+def test_fits_from_one_r_seed_keep_their_own_files(stan):
+    stan.run(f"""{stan.model}
+        sample <- function(seed) {{
+          set.seed(1)
+          ts_cmdstanr(model, list(work = 100), seed = seed, chains = 2, until = "ess>=100")
+        }}
+        # Of three quick fits, two start within the same minute, and so are given the same names.
+        fits <- lapply(1:3, sample)
+        files <- lapply(fits, function(fit) fit$output_files())
+        stopifnot(!anyDuplicated(unlist(files)))
+        equals_posterior(ts_result(fits[[1]]), fits[[1]]$draws(), warmup = 0)
+        last <- fits[[3]]
+        rm(fits)
+        gc()
+        stopifnot(!file.exists(files[[1]]))
+        equals_posterior(ts_result(last), last$draws(), warmup = 0)
+    """)
+
+
 def test_cmdstanr_passes_on_divergences_and_failures(stan):
     stan.run(f"""{stan.model}
         sample <- function(..., work = 100) ts_cmdstanr(model, list(work = work), seed = 1, ...)
@@ -181,6 +200,8 @@ def test_brms_takes_goals_and_gives_figures_in_its_own_names(stan):
         used <- subset(nuts_params(fit, "divergent__"), Iteration <= result$draws / 2)
         stopifnot(result$divergences == sum(used$Value))
 
+        # cmdstanr deletes the files of a fit that is collected, and R may collect at any time.
+        trace("read_csv_as_stanfit", quote(gc()), print = FALSE, where = asNamespace("brms"))
         again <- ts_brm(fit = fit, chains = 1, seed = 2, file = "kept",
                         until = "quantile(r_cyl[6,Intercept], 0.5) +- 1",
                         options = list(params = "r_cyl", allow_divergences = 1e6))

@@ -6,8 +6,11 @@
 brms_labels <- function(skeleton, model, arguments, exclude) {
   seed <- get0(".Random.seed", globalenv())
   if (!is.null(seed)) on.exit(assign(".Random.seed", seed, globalenv()))
+  folder <- own_folder()
+  on.exit(unlink(folder, recursive = TRUE), add = TRUE)
   brief <- list(chains = 1, chain_ids = 1, iter_warmup = 1, iter_sampling = 1, thin = 1, seed = 1,
-                max_treedepth = 1, save_warmup = FALSE, diagnostics = "", show_messages = FALSE)
+                max_treedepth = 1, save_warmup = FALSE, diagnostics = "", show_messages = FALSE,
+                output_dir = folder)
   arguments <- arguments[intersect(names(arguments), c("data", "init", "threads_per_chain",
                                                        "opencl_ids", "fixed_param"))]
   if (is.list(arguments$init)) arguments$init <- arguments$init[1]

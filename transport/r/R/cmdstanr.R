@@ -13,6 +13,13 @@ with_replacements <- function(host, replacements) {
   host
 }
 
+# cmdstanr names a fit's files by the minute and R's random stream, and deletes temporary ones when
+# the fit is collected. Fits from one seed must not share a folder, or one takes the other's draws.
+own_folder <- function() {
+  dir.create(folder <- tempfile("tourstop"))
+  folder
+}
+
 stan_watch <- function(until, options, name, labels = NULL) {
   check_options(until, options)
   for (field in setdiff(intersect(names(options), names(FIELDS)), c("run", "progress"))) {
@@ -52,13 +59,17 @@ run_runset <- function(runset, watch, folder) {
 watched_runset <- function(watch, keep) {
   original <- utils::getFromNamespace("CmdStanRun", "cmdstanr")
   R6::R6Class("CmdStanRun", inherit = original, private = list(consoles = NULL), public = list(
+    initialize = function(args, procs) {
+      if (args$using_tempdir) args$output_dir <- own_folder()
+      super$initialize(args, procs)
+    },
     command = function() if (is.null(private$consoles)) super$command() else "/bin/sh",
     command_args = function() {
       if (is.null(private$consoles)) return(super$command_args())
       lapply(private$consoles, function(file) c("-c", 'cat "$0"; cat "$0.err" >&2', file))
     },
     run_cmdstan = function() {
-      dir.create(folder <- tempfile("tourstop"))
+      folder <- own_folder()
       on.exit({
         private$consoles <- NULL
         unlink(folder, recursive = TRUE)
