@@ -6,8 +6,9 @@
 #include <string.h>
 
 #define XXH_INLINE_ALL
-#include "transport/wire/clock.h"
 #include <xxhash.h>
+
+#include "transport/wire/clock.h"
 
 enum { QUEUED_IN = 10000 };            /* messages; past it, the publisher drops them */
 static const double REPORT_EVERY = 10; /* seconds */

@@ -2,11 +2,9 @@
 
 #include <signal.h>
 
-static const double LONGEST_PAUSE = 1; /* seconds */
+#include "transport/wire/clock.h"
 
-static double seconds_since(uint64_t moment) {
-    return (double)(uv_hrtime() - moment) * 1e-9;
-}
+static const double LONGEST_PAUSE = 1; /* seconds */
 
 static int next_signal(const ts_stopper *stopper) {
     if (stopper->signal == SIGINT && stopper->sampler != TS_SAMPLER_MRBAYES) return SIGTERM;
@@ -22,7 +20,7 @@ static int next_signal(const ts_stopper *stopper) {
 static void pause_family(ts_stopper *stopper) {
     stopper->pausing = true;
     stopper->deferring = false;
-    stopper->since = uv_hrtime();
+    stopper->since = ts_now();
     ts_family_signal(stopper->family, SIGSTOP);
 }
 
@@ -38,7 +36,7 @@ void ts_stopper_insist(ts_stopper *stopper) {
 }
 
 static bool is_saving(const ts_stopper *stopper) {
-    return stopper->is_saving && seconds_since(stopper->began) < stopper->grace &&
+    return stopper->is_saving && ts_now() - stopper->began < stopper->grace &&
            stopper->is_saving(stopper->context);
 }
 
@@ -54,13 +52,13 @@ static void deliver(ts_stopper *stopper) {
     ts_family_signal(stopper->family, stopper->signal);
     ts_family_signal(stopper->family, SIGCONT);
     stopper->pausing = false;
-    stopper->since = uv_hrtime();
+    stopper->since = ts_now();
 }
 
 void ts_stopper_start(ts_stopper *stopper) {
     if (stopper->active) return;
     stopper->active = true;
-    stopper->began = stopper->since = uv_hrtime();
+    stopper->began = stopper->since = ts_now();
     if (!stopper->asked) ts_stopper_insist(stopper);
 }
 
@@ -73,7 +71,7 @@ static bool has_agreed(const ts_stopper *stopper) {
 
 void ts_stopper_poll(ts_stopper *stopper) {
     if (!stopper->active || !stopper->family->count) return;
-    double waited = seconds_since(stopper->since);
+    double waited = ts_now() - stopper->since;
     if (!stopper->pausing) {
         if (waited >= stopper->grace && (stopper->impatient || !has_agreed(stopper)))
             ts_stopper_insist(stopper);

@@ -19,10 +19,10 @@ typedef struct ts_stopper {
     const void *context;
 
     bool active;
-    int signal;            /* the last one chosen, or 0 */
-    bool pausing;          /* it has yet to be sent */
-    bool deferring;        /* the processes run again for a moment, to finish saving */
-    uint64_t began, since; /* uv_hrtime when the stop began, and this stage of it */
+    int signal;          /* the last one chosen, or 0 */
+    bool pausing;        /* it has yet to be sent */
+    bool deferring;      /* the processes run again for a moment, to finish saving */
+    double began, since; /* by ts_now: when the stop began, and this stage of it */
 } ts_stopper;
 
 void ts_stopper_start(ts_stopper *stopper);

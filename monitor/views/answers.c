@@ -3,6 +3,7 @@
 #include "monitor/views/figures.h"
 #include "monitor/views/run_view.h"
 #include "monitor/views/words.h"
+#include "transport/wire/clock.h"
 
 /* How long after a request a run's figures are still kept fresh. */
 static const double WATCH_SECONDS = 5;
@@ -45,7 +46,7 @@ json_t *ts_answer(ts_run_view *newest, const json_t *request) {
     while (view && view->id != json_integer_value(json_object_get(request, "id")))
         view = view->next;
     if (!view || !view->snapshot) return json_null();
-    view->watched_until = ts_views_now() + WATCH_SECONDS;
+    view->watched_until = ts_now() + WATCH_SECONDS;
     if (ts_field_is(request, "view", "run")) return json_incref(ts_run_view_digest(view));
     if (ts_field_is(request, "view", "table")) return ts_run_view_table(view);
     if (ts_field_is(request, "view", "stop")) return stop(view);

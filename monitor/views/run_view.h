@@ -19,12 +19,8 @@ struct ts_run_view {
     json_t *announced;        /* the codes of the warnings that have been printed, as keys */
     ts_traces traces;
     ts_history history;
-    double added, published, watched_until, next_line, next_log, next_sink; /* by ts_views_now */
+    double added, published, watched_until, next_line, next_log, next_sink; /* by ts_now */
 };
-
-static inline double ts_views_now(void) {
-    return (double)uv_hrtime() * 1e-9;
-}
 
 /* The run as the page and the live terminal show it, in words and figures that are ready to print.
    The view keeps the reference. NULL without memory. */

@@ -10,6 +10,7 @@
 #include "monitor/views/terminal.h"
 #include "monitor/views/web.h"
 #include "monitor/views/words.h"
+#include "transport/wire/clock.h"
 
 enum { ENDED_RUNS_KEPT = 8, SPARK_STRETCHES = 128 };
 
@@ -117,7 +118,7 @@ static bool will_plot(const ts_views *views) {
 ts_run_view *ts_views_add(ts_views *views, void (*stop)(void *context), void *context) {
     ts_run_view *view = malloc(sizeof *view);
     if (!view) return NULL;
-    double now = ts_views_now();
+    double now = ts_now();
     *view = (ts_run_view){views->newest,      views,        ++views->last_id,    .stop = stop,
                           .context = context, .added = now, .next_line = now + 2};
     if (views->terminal.active) view->traces.detail = SPARK_STRETCHES;
@@ -140,7 +141,7 @@ void ts_run_view_rehearse(ts_run_view *view, const ts_settings *settings, ts_sou
 
 double ts_run_view_due(const ts_run_view *view) {
     const ts_views *views = view->views;
-    double now = ts_views_now(), interval = INFINITY;
+    double now = ts_now(), interval = INFINITY;
     if (views->mode == TS_VIEWS_FINISHED) return INFINITY;
     /* The history of a run that is over in a second should still have a shape. */
     if (views->mode == TS_VIEWS_LIVE && will_plot(views) && now < view->added + 10)
@@ -228,7 +229,7 @@ void ts_run_view_publish(ts_run_view *view, json_t *snapshot) {
     view->snapshot = snapshot;
     view->digest = view->listing = NULL;
     view->version++;
-    view->published = ts_views_now();
+    view->published = ts_now();
     view->final = !ts_field_is(snapshot, "status", "running");
     if (will_plot(views)) ts_history_add(&view->history, snapshot);
 

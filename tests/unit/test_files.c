@@ -7,6 +7,7 @@
 
 #include "monitor/files/files.h"
 #include "tests/support/journals.h"
+#include "transport/wire/clock.h"
 
 static ts_files *files;
 static ts_source *source;
@@ -57,7 +58,7 @@ static void follow(const char *pattern, size_t copies, bool resume) {
     assert_ok(ts_files_follow((ts_strings){&pattern, 1}, &(ts_file_options){.resume = resume},
                               (ts_following){&settings, copies}, &files, &test_error));
     source = ts_files_source(files);
-    now = (double)uv_hrtime() / 1e9;
+    now = ts_now();
 }
 
 static void pass(double seconds) {
